@@ -1,0 +1,84 @@
+"""The interface that every driver implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import msgspec
+
+from streamer.clock import Clock
+from streamer.frames import DeviceState, Frame
+
+
+class DeviceFault(Exception):
+    """The device is absent, gone or misbehaving. The message tells an installer which."""
+
+
+class DriverSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A device's table in the settings file, less `driver` and `door`. Subclasses add the keys."""
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """What to show the person, on whatever screen or light the device has."""
+
+    state: Literal["idle", "prompt", "retry", "granted", "denied"]
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class DriverContext:
+    """What the gateway lends a driver."""
+
+    name: str
+    clock: Clock
+    emit: Callable[[Frame], None]
+    """Puts a frame on the bus. It never blocks, and must be called on the event loop."""
+
+
+@dataclass(frozen=True, slots=True)
+class FoundDevice:
+    """Something plugged in that a driver could use."""
+
+    description: str
+    settings: dict[str, str | int]
+    """The keys that select it again, after a reboot or in another socket."""
+    problem: str = ""
+    """What stops it from being opened, such as a missing permission, and the remedy."""
+
+
+class Driver(ABC):
+    """Turns one device into frames. Constructing one opens nothing."""
+
+    Settings: ClassVar[type[DriverSettings]] = DriverSettings
+    has_ok_button: ClassVar[bool] = False
+    """Whether a signature ends with a `PadButton`, rather than when the pen rests."""
+
+    def __init__(self, settings: DriverSettings, context: DriverContext) -> None:
+        self.context = context
+
+    @property
+    @abstractmethod
+    def modality(self) -> str:
+        """The name of the trait that this device captures."""
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Open the device, call `report_online`, and emit frames until cancelled.
+
+        Raises `DeviceFault` or `OSError` when the device fails, after releasing all that it
+        holds. The supervisor reports that, and calls `run` again.
+        """
+
+    def show(self, feedback: Feedback) -> None:  # noqa: B027
+        """Tell the person something, without blocking. It may be called while offline."""
+
+    @classmethod
+    def discover(cls) -> list[FoundDevice]:
+        """What is plugged in now. It sends nothing to any device."""
+        return []
+
+    def report_online(self, warning: str = "") -> None:
+        context = self.context
+        context.emit(DeviceState(context.name, context.clock.monotonic(), True, warning))

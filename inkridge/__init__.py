@@ -1,0 +1,1 @@
+"""The application: settings, store, policy, gateway and command line."""

@@ -1,0 +1,69 @@
+"""The `inkridge` command. It imports a subcommand only to run it, so that start-up is quick."""
+
+import os
+from importlib import import_module
+from typing import Any, cast
+
+import click
+
+from streamer.errors import BadInput
+
+# Each name is a module in inkridge.commands, which defines `command`.
+COMMANDS = {
+    "demo": "See the whole product work, on emulated devices.",
+    "init": "Write settings and keys.",
+    "run": "Run the gateway.",
+    "door": "Run the reference door controller.",
+    "enroll": "Enroll a person, from files or at a device.",
+    "verify": "Judge a file against one person.",
+    "identify": "Search everyone for the owner of a file.",
+    "replay": "Run a device log through the gateway, opening nothing.",
+}
+
+
+class Failure(click.ClickException):
+    exit_code = 2
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return cast(click.Command, import_module(f"inkridge.commands.{cmd_name}").command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BadInput as error:
+            raise Failure(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise Failure(cause) from error
+        except KeyboardInterrupt:
+            # click would exit with 1, which here means "rejected".
+            ctx.exit(130)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--config", metavar="FILE", help="The settings file.")
+@click.version_option(package_name="inkridge")
+def main(config: str | None) -> None:
+    """A biometric gateway: from pen tablets and scanners to signed door decisions.
+
+    Exit status: 0 done or accepted, 1 rejected, 2 bad input or settings.
+
+    \b
+    Example:
+      inkridge demo --once
+    """
+    # The matrices here are small: BLAS threads would only cost start-up time and idle CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,0 +1,33 @@
+"""Options and output that several commands share."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _inherit_config(ctx: click.Context, _: click.Parameter, config: Path | None) -> Path | None:
+    before_command = ctx.find_root().params.get("config")
+    return config or (Path(before_command) if before_command else None)
+
+
+config_option = click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=_inherit_config,
+    help="The settings file. [default: settings.toml in the state folder, $INKRIDGE_HOME]",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+dpi_option = click.option(
+    "--dpi",
+    type=click.FloatRange(250, 1000),
+    help="A fingerprint's resolution. [default: the file's if plausible, else 500]",
+)
+
+
+def echo_json(value: Any) -> None:
+    """Print one line of JSON."""
+    click.echo(msgspec.json.encode(value).decode())

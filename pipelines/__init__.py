@@ -1,0 +1,1 @@
+"""Biometric algorithms as pure functions on arrays, one folder per modality."""

@@ -1,0 +1,16 @@
+"""The modalities, by name."""
+
+from typing import TYPE_CHECKING, Any
+
+from streamer.plugins import Registry
+
+if TYPE_CHECKING:
+    from pipelines.modality import Modality
+
+MODALITIES: "Registry[Modality[Any, Any]]" = Registry(
+    "modality",
+    "inkridge.modalities",
+    {
+        "signature": "pipelines.signature.modality:Signature",
+    },
+)

@@ -1,0 +1,1 @@
+"""Frames, the bus, stages, the clock and the MQTT link. No algorithms, no devices."""

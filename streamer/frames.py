@@ -1,0 +1,72 @@
+"""The immutable messages that travel on the bus."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from streamer.samples import PenPoint, Sample
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """`source` names the device; `time` is in seconds on the injected clock's monotonic scale."""
+
+    source: str
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
+class PenFrame(Frame):
+    """One or more pen reports in order, hovering ones included. `time` is that of the last."""
+
+    points: tuple[PenPoint, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PadButton(Frame):
+    """A button on a signature pad's screen was tapped."""
+
+    button: Literal["ok", "clear", "cancel"]
+
+
+@dataclass(frozen=True, slots=True)
+class Capture(Frame):
+    """A whole sample, presented between `started` and `time`: an image, or a finished signature."""
+
+    started: float
+    sample: Sample
+
+
+@dataclass(frozen=True, slots=True)
+class PoorCapture(Frame):
+    """Something was presented that cannot be judged. `code` and `advice` are as in `Refused`."""
+
+    started: float
+    code: str
+    advice: str
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleMatch(Frame):
+    """A sensor searched its own slots. `enrolment` is the id of what it found, if anything."""
+
+    enrolment: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class FramesLost(Frame):
+    """Frames from this source were dropped just before this one, by a queue or by the device."""
+
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class DeviceState(Frame):
+    """A device became usable or stopped being so. `detail` says why, or warns while online."""
+
+    online: bool
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Tick(Frame):
+    """Time has passed with nothing from this source."""

@@ -1,0 +1,42 @@
+"""What a person presents: the raw material of every comparison."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class PenPoint(NamedTuple):
+    """One pen report. `x` and `y` share one unit; `pressure` is 0 on pens that have none."""
+
+    t: float
+    x: float
+    y: float
+    pressure: float
+    tip: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PenTrace:
+    """A whole signature: one row per report, with the columns of `PenPoint`, in any units."""
+
+    points: NDArray[np.float64]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GreyImage:
+    """An 8-bit picture, with its resolution where that is known."""
+
+    pixels: NDArray[np.uint8]
+    dpi: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ForeignTemplate:
+    """Features that another product extracted, in a standard interchange format."""
+
+    record: bytes
+
+
+Sample = PenTrace | GreyImage | ForeignTemplate

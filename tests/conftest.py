@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A state folder of its own for every test. The path is short enough for a Unix socket."""
+    folder = tmp_path_factory.mktemp("h") / "state"
+    monkeypatch.setenv("INKRIDGE_HOME", str(folder))
+    return folder

@@ -1,0 +1,1 @@
+"""Error rates, operating points and reports, for this product's scores or anyone's."""

@@ -1,0 +1,103 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipelines import tables
+from pipelines.tables import parse_table, read_list, read_table, write_table
+from streamer.errors import BadInput
+
+SAVED_AS = {
+    "clean": "t,x,name\n0.5,-12,Zoë\n1.25,1300,b\n",
+    "windows": "\ufeffT,X,Name\r\n0.5,-12,Zoë\r\n1.25,1300,b",
+    "old mac": "t,x,name\r0.5,-12,Zoë\r1.25,1300,b\r",
+    "decimal commas": "sep=;\nt;x;name;\n0,5;-12;Zoë;\n;;;\n1,25;1300;b;\n;;;\n",
+    "quoted decimal commas": 't,x,name\n"0,5",-12,Zoë\n"1,25",1300,b\n',
+    "tabs": "t\tx\tname\n5e-1\t-12\tZoë\n1.25\t1300.0\tb\n",
+    "title": 'Pad 3; "north,,\n\nt,x,name\n0.5,-12,Zoë\n  \n1.25,1300,b\n\n',
+    "spaces": 'name , "x", t\n Zoë , "-12", 0.5\nb, 1300 , 1.25\n',
+}
+
+
+@pytest.mark.parametrize("required", [("t", "x"), ()])
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_every_way_of_saving_gives_the_same_table(form, required):
+    table = parse_table(SAVED_AS[form].encode(), "file", required)
+    assert table.numbers("t").tolist() == [0.5, 1.25]
+    assert table.numbers("x").tolist() == [-12, 1300]
+    assert table.text("name") == ["Zoë", "b"]
+    assert "NAME" in table
+    assert "y" not in table
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "file is empty"),
+        (b"t,y\n1,2\n", "no column 'x'"),
+        (b"t,x,X\n1,2,3\n", "2 columns named 'x'"),
+        (b"t,x\n1,2\n\n2,abc\n", "line 4: x is 'abc'"),
+        (b"t,x\n1,2\n2\n", "line 3: x is empty"),
+        (b"t,x\n1,nan\n", "line 2: x is 'nan'"),
+        (b"t,x\n1,1e999\n", "line 2: x is '1e999'"),
+        (b"t,x\n0,5,2\n", "line 2: 3 cells where 2"),
+        (b't,x\n1,"1,234"\n', "line 2: '1,234' is ambiguous"),
+        (b"t;x\n0,5;1.234\n", "line 2: '1.234' is ambiguous"),
+        (b't,x\n1,"2\n2,3\n', "never closed"),
+        (b"t,x\n1,caf\xe9\n", "line 2: not UTF-8"),
+    ],
+)
+def test_errors_name_the_line_and_the_cause(content, message):
+    def read():
+        table = parse_table(content, "file", ("t", "x"))
+        return table.numbers("t"), table.numbers("x")
+
+    with pytest.raises(BadInput, match=message):
+        read()
+
+
+def test_missing_numbers_are_nan_only_when_allowed():
+    table = parse_table(b"a,b\n1,\n2,n/a\n3,NaN\n4,5\n5\n", "file", ["a"])
+    np.testing.assert_equal(table.numbers("b", missing=True), [np.nan] * 3 + [5, np.nan])
+
+
+def test_a_list_may_have_a_title_and_decimal_commas(tmp_path):
+    path = tmp_path / "genuine.txt"
+    path.write_text("Run 4, genuine\nscore\n0,5\n\n-1,125\nNaN\n")
+    np.testing.assert_equal(read_list(path), [0.5, -1.125, np.nan])
+
+
+def test_limits(tmp_path, monkeypatch):
+    path = tmp_path / "large.csv"
+    path.write_text("a,b\n" + "1,2\n" * 300_000)
+    assert read_table(path).numbers("b").sum() == 600_000
+    with pytest.raises(BadInput, match="limit of 1 MB"):
+        read_table(path, most_megabytes=1)
+    monkeypatch.setattr(tables, "MOST_CELLS", 400_000)
+    with pytest.raises(BadInput, match="400,000 cells"):
+        read_table(path)
+
+
+def test_formulas_are_written_as_text_and_read_back_unchanged():
+    names = ["=1+1", "@SUM(A1)", "-2+3", "+a", "-1.5", "plain"]
+    stream = io.StringIO()
+    write_table(stream, ["name", "score"], [(name, -0.5) for name in names])
+    written = [row[0] for row in csv.reader(io.StringIO(stream.getvalue()))]
+    assert written == ["name", "'=1+1", "'@SUM(A1)", "'-2+3", "'+a", "-1.5", "plain"]
+    assert parse_table(stream.getvalue().encode(), "file", ["name"]).text("name") == names
+
+
+@given(st.text(alphabet='tx,;\t"\r\n 1.-\0\ufeff', max_size=40), st.booleans())
+def test_any_text_gives_whole_columns_or_bad_input(text, named):
+    try:
+        table = parse_table(f"t,x\n{text}".encode(), "file", ["t", "x"] if named else [])
+        values = table.numbers(0, missing=True)
+    except BadInput as error:
+        message = str(error)
+    else:
+        message = "file"
+        assert len(values) == len(table.text(1)) == len(table)
+    assert message.startswith("file")

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, Literal
 
 import msgspec
 
 from streamer.clock import Clock
 from streamer.frames import DeviceState, Frame
+from streamer.samples import Sample
 
 
 class DeviceFault(Exception):
@@ -35,6 +37,8 @@ class DriverContext:
     clock: Clock
     emit: Callable[[Frame], None]
     """Puts a frame on the bus. It never blocks, and must be called on the event loop."""
+    read_sample: Callable[[str, Path, float | None], Sample] | None = None
+    """Reads a file as the named modality does, at a given dpi. It blocks, and raises `BadInput`."""
 
 
 @dataclass(frozen=True, slots=True)

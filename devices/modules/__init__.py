@@ -1,0 +1,1 @@
+"""What all fingerprint modules share above their protocols: attempts, slots and pairing."""

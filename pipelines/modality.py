@@ -14,6 +14,8 @@ from streamer.samples import Sample
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from streamer.segmenting import Segmenter
+
 Features = TypeVar("Features")
 Template = TypeVar("Template")
 
@@ -116,6 +118,12 @@ class Modality(ABC, Generic[Features, Template]):
             return calibrated
         return self.settings.threshold + calibrated - self.calibrated_threshold(rate, 1)
 
+    def segmenter(self, has_ok_button: bool) -> "Segmenter":
+        """A new first stage for one device, which turns its frames into whole captures."""
+        from streamer.segmenting import Segmenter
+
+        return Segmenter()
+
     def index(self) -> "Index[Features, Template]":
         """An empty gallery for 1:N search."""
         return Index(self)
@@ -124,7 +132,7 @@ class Modality(ABC, Generic[Features, Template]):
         """The files of a public corpus in their own order, if `folder` is laid out as one."""
         return None
 
-    def vet_reference(self, features: Features) -> None:  # noqa: B027
+    def vet_reference(self, features: Features) -> None:
         """Raise `Refused` if a sample that could be judged is still too poor to enroll."""
 
     def misfit(self, references: Sequence[Features]) -> int | None:

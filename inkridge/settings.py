@@ -1,0 +1,117 @@
+"""What the settings file may hold. `settings_file` reads it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+from pipelines.fusion.rules import Rule
+from pipelines.registry import MODALITIES
+from streamer.broker import Broker
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    from devices.driver import Driver, DriverSettings
+    from pipelines.modality import Modality
+
+T = TypeVar("T")
+
+# These names go into topics, where `/`, `+` and `#` have meanings.
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")]
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A table of the settings file."""
+
+
+class MqttSettings(Broker, frozen=True, kw_only=True):
+    embedded: bool = False
+    """Run a broker inside the gateway, on loopback, rather than connect to one."""
+
+
+class DoorSettings(Table, frozen=True, kw_only=True):
+    rule: Rule = "any"
+    factors: tuple[str, ...] = ()
+    """The modalities that count here. Empty means those of the door's devices."""
+    window_seconds: Annotated[float, Meta(ge=1, le=120)] = 20.0
+    """How long the door waits for a further factor."""
+    search_everyone: bool = False
+    """Whether a signature with no claim may name its writer."""
+    failures_before_delay: Annotated[int, Meta(ge=1)] = 5
+
+
+class DeviceSettings(Table, frozen=True, kw_only=True):
+    driver: str
+    door: Name | None = None
+    """A device with no door serves enrolment only."""
+    options: dict[str, Any] = {}
+    """The table's other keys, which belong to the driver."""
+
+
+class TerminalSettings(Table, frozen=True, kw_only=True):
+    doors: tuple[Name, ...] = ()
+    """Where it may place claims."""
+    administrator: bool = False
+
+
+class AuditSettings(Table, frozen=True, kw_only=True):
+    keep_days: Annotated[int, Meta(ge=1)] = 365
+    most_records: Annotated[int, Meta(ge=100)] = 2_000_000
+
+
+class Settings(Table, frozen=True, kw_only=True):
+    gateway: Name = "gateway"
+    time_zone: str | None = None
+    """An IANA name. Unset means the system's."""
+    mqtt: MqttSettings = MqttSettings()
+    audit: AuditSettings = AuditSettings()
+    doors: dict[str, DoorSettings] = {}
+    devices: dict[str, DeviceSettings] = {}
+    terminals: dict[str, TerminalSettings] = {}
+    modalities: dict[str, dict[str, Any]] = {}
+    """Each modality's top-level table. It is checked on first use, which imports the modality."""
+    path: Path = Path("settings.toml")
+    """The file that this came from."""
+
+    def modality(self, name: str, method: str | None = None) -> "Modality[Any, Any]":
+        modality = MODALITIES.load(name)
+        table = self.modalities.get(name, {})
+        if method is not None and method != table.get("method", "default"):
+            # Stages and a threshold are tuned for the method that they stand beside.
+            table = {key: table[key] for key in table.keys() - {"stages", "threshold"}}
+            table["method"] = method
+        settings = convert(table, modality.Settings, name, self.path)
+        if settings.method not in modality.methods:
+            choices = ", ".join(modality.methods)
+            raise BadInput(f"{name}.method: unknown {settings.method!r}: choose from {choices}")
+        return modality(settings)
+
+    def driver(self, device: str) -> "tuple[type[Driver], DriverSettings]":
+        from devices.registry import DRIVERS
+
+        if device not in self.devices:
+            known = ", ".join(self.devices) or "none"
+            raise BadInput(f"{self.path} has no [devices.{device}]: its devices are {known}")
+        table = self.devices[device]
+        try:
+            driver = DRIVERS.load(table.driver)
+        except BadInput as error:
+            raise BadInput(f"{self.path}: devices.{device}.driver: {error}") from error
+        return driver, convert(table.options, driver.Settings, f"devices.{device}", self.path)
+
+
+def convert(value: Any, kind: type[T], key: str, file: Path) -> T:
+    """Check the value found at `key`. Paths in it are relative to the file."""
+
+    def decode_path(wanted: type, text: Any) -> Path:
+        if wanted is not Path or not isinstance(text, str):
+            raise TypeError(f"Expected a path, got `{type(text).__name__}`")
+        return file.parent / Path(text).expanduser()
+
+    try:
+        return msgspec.convert(value, kind, dec_hook=decode_path)
+    except msgspec.ValidationError as error:
+        cause, _, inner = str(error).partition(" - at `$")
+        where = (key + inner.rstrip("`")).lstrip(".")
+        raise BadInput(": ".join(filter(None, [str(file), where, cause]))) from error

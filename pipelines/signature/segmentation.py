@@ -1,0 +1,108 @@
+"""Cuts a pen's endless stream of reports into signatures."""
+
+import math
+
+import numpy as np
+
+from streamer.frames import (
+    Capture,
+    DeviceState,
+    Frame,
+    FramesLost,
+    PadButton,
+    PenFrame,
+    PoorCapture,
+)
+from streamer.samples import PenPoint, PenTrace
+from streamer.segmenting import Segmenter
+
+MOST_POINTS = 30_000
+ABANDONED_SECONDS = 60.0
+
+_FLAWS = {
+    "frames_lost": "part of the signature was lost on its way from the pad: sign again",
+    "too_long": f"the pen wrote over {MOST_POINTS} points without resting: sign again",
+}
+
+
+class PenSegmenter(Segmenter):
+    """A signature runs from its first ink to its last, and ends once the pen has rested.
+
+    On a pad with an OK button only that button submits, and abandoned ink is dropped.
+    """
+
+    def __init__(self, idle_seconds: float, has_ok_button: bool = False) -> None:
+        self._has_ok_button = has_ok_button
+        self._rest = ABANDONED_SECONDS if has_ok_button else idle_seconds
+        self._idle_seconds = idle_seconds
+        self._points: list[PenPoint] = []
+        self._inked_points = 0
+        self._flaw: str | None = None
+        self._last_ink = -math.inf
+        self._last_loss = -math.inf
+
+    @property
+    def deadline(self) -> float | None:
+        return self._last_ink + self._rest if self._points else None
+
+    def feed(self, frame: Frame) -> list[Frame]:
+        if isinstance(frame, PenFrame):
+            return self._add(frame)
+        if isinstance(frame, FramesLost):
+            # Checked before the deadline, since the lost frames may have filled the silence.
+            self._last_loss = frame.time
+            if self._points:
+                self._flaw, self._last_ink = "frames_lost", frame.time
+            return []
+        finished = self._end_if_rested(frame.source, frame.time)
+        if isinstance(frame, PadButton):
+            return finished + self._press(frame)
+        if isinstance(frame, DeviceState) and not frame.online and self._points:
+            self._flaw = "frames_lost"
+            finished.append(self._finish(frame.source, frame.time))
+        return finished
+
+    def _add(self, frame: PenFrame) -> list[Frame]:
+        finished: list[Frame] = []
+        points, rest = self._points, self._rest
+        for point in frame.points:
+            if points and point.t >= self._last_ink + rest:
+                finished += self._end_if_rested(frame.source, point.t)
+            if point.tip:
+                if not points and point.t < self._last_loss + self._idle_seconds:
+                    self._flaw = "frames_lost"
+                self._last_ink = point.t
+                if len(points) < MOST_POINTS:
+                    points.append(point)
+                    self._inked_points = len(points)
+                else:
+                    self._flaw = "too_long"
+            elif 0 < len(points) < MOST_POINTS:
+                points.append(point)
+        return finished
+
+    def _press(self, frame: PadButton) -> list[Frame]:
+        if frame.button == "ok":
+            return [self._finish(frame.source, frame.time)] if self._points else []
+        self._discard()
+        return [frame] if frame.button == "cancel" else []
+
+    def _end_if_rested(self, source: str, now: float) -> list[Frame]:
+        deadline = self.deadline
+        if deadline is None or now < deadline:
+            return []
+        if self._has_ok_button:
+            self._discard()
+            return []
+        return [self._finish(source, deadline)]
+
+    def _finish(self, source: str, time: float) -> Frame:
+        started, flaw, inked = self._points[0].t, self._flaw, self._points[: self._inked_points]
+        self._discard()
+        if flaw:
+            return PoorCapture(source, time, started, flaw, _FLAWS[flaw])
+        return Capture(source, time, started, PenTrace(np.array(inked, dtype=np.float64)))
+
+    def _discard(self) -> None:
+        self._points.clear()
+        self._flaw = None

@@ -1,0 +1,95 @@
+"""The pen's movement on a steady clock, the same whichever tablet recorded it."""
+
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.kernel import kernel
+from pipelines.signature.strokes import Column, Strokes
+from streamer.stages import Stage
+
+Motion = NDArray[np.float32]
+"""A row every 1/RATE s. Pressure is in standard deviations, or all 0 if the pen has none."""
+X, Y, PRESSURE, DOWN = range(4)
+RATE = 100
+_OVERSAMPLING = 2
+
+
+class ResampleTime(Stage, frozen=True):
+    """Interpolate to 100 Hz, crossing each lift in a straight line, and smooth."""
+
+    smoothing: Annotated[float, msgspec.Meta(ge=0.002, le=0.1)] = 0.01
+    """The Gaussian's standard deviation, in seconds."""
+
+    def __call__(self, strokes: Strokes, /) -> Motion:
+        fine_rate = RATE * _OVERSAMPLING
+        values = np.column_stack((strokes.xy, strokes.pressure))
+        fine = _interpolate(strokes.t, values, strokes.starts, fine_rate)
+        motion = _smooth(fine, self.smoothing * fine_rate, _OVERSAMPLING)
+        weights = motion[:, DOWN] / motion[:, DOWN].sum()
+        motion[:, :DOWN] -= weights @ motion[:, :DOWN]
+        variance = weights @ motion[:, :DOWN] ** 2
+        motion[:, :PRESSURE] /= np.sqrt(variance[X] + variance[Y]) + 1e-9
+        motion[:, PRESSURE] /= np.sqrt(variance[PRESSURE]) + 1e-9
+        return motion.astype(np.float32)
+
+
+def has_pressure(motion: Motion) -> bool:
+    return bool(motion[:, PRESSURE].any())
+
+
+def without_pressure(motion: Motion) -> Motion:
+    bare = motion.copy()
+    bare[:, PRESSURE] = 0
+    return bare
+
+
+def turned(motion: Motion, angle: float) -> Motion:
+    cos, sin = np.cos(angle), np.sin(angle)
+    rotation = np.eye(4, dtype=np.float32)
+    rotation[:2, :2] = (cos, sin), (-sin, cos)
+    return motion @ rotation
+
+
+@kernel
+def _interpolate(
+    t: Column, values: NDArray[np.float64], starts: NDArray[np.bool_], rate: int
+) -> NDArray[np.float64]:
+    """Cubic within strokes, since straight chords would cut the corners of a slow tablet."""
+    last = len(t) - 1
+    fine = np.empty((int(t[last] * rate + 0.501) + 1, 4))
+    i = 0
+    for row in range(len(fine)):
+        now = min(row / rate, t[last])
+        while i + 1 < last and t[i + 1] < now:
+            i += 1
+        span, lifted = t[i + 1] - t[i], starts[i + 1]
+        u = (now - t[i]) / span
+        before = i if lifted or starts[i] else i - 1
+        after = i + 1 if lifted or i + 1 == last or starts[i + 2] else i + 2
+        for c in range(3):
+            rise = values[i + 1, c] - values[i, c]
+            leave = (values[i + 1, c] - values[before, c]) * span / (t[i + 1] - t[before])
+            arrive = (values[after, c] - values[i, c]) * span / (t[after] - t[i])
+            bend = (1 - u) * (leave - rise) - u * (arrive - rise)
+            fine[row, c] = values[i, c] + u * rise + u * (1 - u) * bend
+        fine[row, DOWN] = max(0.0, 1 - min(u, 1 - u) * span * RATE) if lifted else 1.0
+    return fine
+
+
+@kernel
+def _smooth(fine: NDArray[np.float64], sigma: float, stride: int) -> NDArray[np.float64]:
+    reach = int(3 * sigma) + 1
+    smooth = np.zeros(((len(fine) + stride - 1) // stride, 4))
+    total = 0.0
+    for k in range(-reach, reach + 1):
+        total += np.exp(-0.5 * (k / sigma) ** 2)
+    for k in range(-reach, reach + 1):
+        weight = np.exp(-0.5 * (k / sigma) ** 2) / total
+        for row in range(len(smooth)):
+            source = min(max(row * stride + k, 0), len(fine) - 1)
+            for c in range(4):
+                smooth[row, c] += weight * fine[source, c]
+    return smooth

@@ -1,0 +1,154 @@
+"""The pen-down part of a trace, checked, and with the host's timing errors removed."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.kernel import kernel
+from streamer.errors import Refused
+from streamer.samples import PenTrace
+from streamer.stages import Stage
+
+Column = NDArray[np.float64]
+
+FEWEST_POINTS = 12
+MOST_POINTS = 200_000
+SHORTEST_SECONDS = 0.15
+LONGEST_SECONDS = 90.0
+_THINNEST = 0.012  # Spread across the ink over spread along it, below which it is a line.
+_FEWEST_PLACES = 6  # A resting pen flickers between a few neighbouring positions.
+_SLOWEST_REPORT = 0.25  # Seconds. A longer interval means that time is in a smaller unit.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Strokes:
+    """Pen-down points, joined in writing order."""
+
+    t: Column
+    xy: NDArray[np.float64]
+    pressure: Column
+    """From 0 to 1 within this signature; all 0 if the pen reports none."""
+    starts: NDArray[np.bool_]
+    """True at the first point of each stroke."""
+
+    @property
+    def has_pressure(self) -> bool:
+        return bool(self.pressure.any())
+
+
+def strokes_of(trace: PenTrace) -> Strokes:
+    """Drop hovering points and units. Raises `Refused` unless a signature is left."""
+    points = trace.points
+    if not np.isfinite(points).all():
+        raise Refused("not_a_number", "the signature holds a value that is NaN or infinite")
+    down = np.flatnonzero(points[:, 4])
+    if len(down) > MOST_POINTS:
+        raise Refused("too_long", f"the signature has more than {MOST_POINTS} points")
+    if len(down) < FEWEST_POINTS:
+        raise Refused(
+            "too_few_points",
+            f"too few points: {len(down)} with the pen down, and a signature needs {FEWEST_POINTS}",
+        )
+    t, x, y, pressure = (np.ascontiguousarray(points[down, column]) for column in range(4))
+    xy = _unit_ink(x, y)
+    t = t - t[0]
+    while _report_interval(t) > _SLOWEST_REPORT:
+        t /= 1000
+    if _report_interval(t) <= 0:
+        raise Refused("no_timing", "the signature's times do not increase")
+    if span := np.ptp(pressure):
+        pressure = (pressure - pressure.min()) / span
+    return Strokes(t, xy, pressure * (span > 0), np.diff(down, prepend=-2) > 1)
+
+
+def _unit_ink(x: Column, y: Column) -> NDArray[np.float64]:
+    """The points, centred and at a root mean square radius of 1."""
+    moves = np.count_nonzero((x[1:] != x[:-1]) | (y[1:] != y[:-1]))
+    if moves < _FEWEST_PLACES or max(len(np.unique(x)), len(np.unique(y))) < _FEWEST_PLACES:
+        raise Refused("dot", "that is a dot, not a signature: sign in full")
+    xy = np.column_stack((x - x.mean(), y - y.mean()))
+    xy /= np.abs(xy).max()
+    across, along = np.linalg.eigvalsh(xy.T @ xy / len(xy))
+    if across < _THINNEST**2 * along:
+        raise Refused("straight_line", "that is a straight line, not a signature: sign in full")
+    return np.asarray(xy / np.sqrt(across + along))
+
+
+def _report_interval(t: Column) -> float:
+    """The typical time between reports, taken over several so that bursts do not mislead."""
+    span = min(12, len(t) // 4)
+    spans = np.sort(t[span:] - t[:-span])
+    return float(spans[len(spans) // 3]) / span
+
+
+class Retime(Stage, frozen=True):
+    """Restore the pen's steady clock, and find the lifts that show only as a gap in time."""
+
+    window: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.05
+    """Seconds over which jitter is averaged out."""
+    longest_pause: Annotated[float, msgspec.Meta(gt=0, le=10)] = 1.0
+    """Longer pauses, and jumps of the clock, are shortened to this."""
+
+    def __call__(self, strokes: Strokes, /) -> Strokes:
+        interval = _report_interval(strokes.t)
+        steps = np.diff(strokes.t, prepend=0.0)
+        jumps = np.abs(steps) > max(3.3 * interval, 0.043)
+        moved = np.abs(np.diff(strokes.xy, axis=0, prepend=strokes.xy[:1])).sum(axis=1) > 0.05
+        starts = strokes.starts | (jumps & moved & (steps > 0))
+        breaks = starts | jumps
+        steps = np.where(steps < -0.043, interval, np.minimum(steps, self.longest_pause))
+        stamped = np.cumsum(steps)
+        steady = _steady(stamped, breaks, min(self.window / interval, 20.0))
+        # A touch screen reports unevenly but truthfully: believe the clock that jerks the pen less.
+        t = min(
+            (_increasing(clock, interval / 8) for clock in (steady, stamped)),
+            key=lambda clock: _roughness(clock, strokes.xy, breaks),
+        )
+        if t[-1] < SHORTEST_SECONDS:
+            raise Refused("too_short", f"the signature lasts only {t[-1]:.2f} s: sign in full")
+        if t[-1] > LONGEST_SECONDS:
+            raise Refused("too_long", f"the signature lasts over {LONGEST_SECONDS:.0f} s")
+        return replace(strokes, t=t, starts=starts)
+
+
+@kernel
+def _steady(t: Column, breaks: NDArray[np.bool_], sigma: float) -> Column:
+    """A local straight-line fit of time against report number, never across a break."""
+    reach = int(3 * sigma) + 1
+    weights = np.empty(reach + 1)
+    for k in range(reach + 1):
+        weights[k] = np.exp(-0.5 * (k / sigma) ** 2)
+    fitted = t.copy()
+    first = end = 0
+    for i in range(len(t)):
+        if i == end:
+            first, end = i, i + 1
+            while end < len(t) and not breaks[end]:
+                end += 1
+        w = wk = wkk = wt = wkt = 0.0
+        for j in range(max(first, i - reach), min(end, i + reach + 1)):
+            weight, k, offset = weights[abs(j - i)], j - i, t[j] - t[i]
+            w, wk, wkk = w + weight, wk + weight * k, wkk + weight * k * k
+            wt, wkt = wt + weight * offset, wkt + weight * k * offset
+        if w * wkk - wk * wk > 1e-9:
+            fitted[i] += (wkk * wt - wk * wkt) / (w * wkk - wk * wk)
+    return fitted
+
+
+def _increasing(t: Column, least_step: float) -> Column:
+    ramp = np.arange(len(t)) * least_step
+    return np.asarray(np.maximum.accumulate(t - ramp) + ramp - t[0])
+
+
+@kernel
+def _roughness(t: Column, xy: NDArray[np.float64], breaks: NDArray[np.bool_]) -> float:
+    total = 0.0
+    for i in range(2, len(t)):
+        if not (breaks[i] or breaks[i - 1]):
+            for axis in range(2):
+                after = (xy[i, axis] - xy[i - 1, axis]) / (t[i] - t[i - 1])
+                total += abs(after - (xy[i - 1, axis] - xy[i - 2, axis]) / (t[i - 1] - t[i - 2]))
+    return total

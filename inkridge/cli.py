@@ -17,7 +17,13 @@ COMMANDS = {
     "enroll": "Enroll a person, from files or at a device.",
     "verify": "Judge a file against one person.",
     "identify": "Search everyone for the owner of a file.",
+    "decode": "Print a pen log as CSV.",
     "replay": "Run a device log through the gateway, opening nothing.",
+    "score": "Score a list of comparisons between files.",
+    "evaluate": "Measure error rates on labelled samples.",
+    "roc": "Choose a threshold, with a report of the errors.",
+    "inspect": "Picture every step for one sample.",
+    "train": "Fit a modality's parameters on corpora.",
 }
 
 

@@ -30,6 +30,10 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
+class MissingColumn(BadInput):
+    """No row near the top names the columns that were asked for."""
+
+
 class Table:
     """Cells under a header. A column is asked for by position, or by name in any letter case."""
 
@@ -76,6 +80,13 @@ class Table:
                 raise self.error(row, f"{self.header[position] or 'the value'} is {found}")
         return values
 
+    def with_columns(self, **added: Iterable[object]) -> tuple[list[str], Iterator[list[object]]]:
+        """The header and rows, with these columns last, in place of any that have their names."""
+        kept = [position for position, name in enumerate(self._names) if name not in added]
+        rows = zip(self._cells, *added.values(), strict=True)
+        header = [*(self.header[position] for position in kept), *added]
+        return header, ([*(cells[n] for n in kept), *more] for cells, *more in rows)
+
     def _position(self, column: str | int) -> int:
         if isinstance(column, int):
             return column
@@ -106,7 +117,11 @@ class Table:
 def read_table(
     path: Path, required: Sequence[str] = (), *, most_megabytes: int = MOST_MEGABYTES
 ) -> Table:
-    """The table under the first row that names every `required` column, or else spans the data."""
+    """The table under the first row that names every `required` column.
+
+    With none required, the header is the first row that spans the data; if that row holds only
+    numbers, it is data, and the columns have empty names.
+    """
     return parse_table(_read(path, most_megabytes), str(path), required)
 
 
@@ -123,7 +138,7 @@ def read_list(path: Path) -> NDArray[np.float64]:
     content, name = _read(path, MOST_MEGABYTES), str(path)
     _check_text(content, name)
     for line, row in _head(content, ";"):
-        if len(row) == 1 and (_NUMBER.fullmatch(row[0]) or row[0].lower() in _NO_VALUE):
+        if len(row) == 1 and is_value(row[0]):
             return _collect(content, name, ";", line - 1, [""]).numbers(0, missing=True)
     raise BadInput(f"{name} is not a list with one number on each line")
 
@@ -133,6 +148,11 @@ def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[o
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, or a word for a missing one."""
+    return bool(_NUMBER.fullmatch(cell)) or (cell != "" and cell.lower() in _NO_VALUE)
 
 
 def _inert(cell: object) -> object:
@@ -199,7 +219,7 @@ def _named_header(content: bytes, name: str, required: Sequence[str]) -> tuple[s
                 return separator, line, row
             fewest_absent = min(fewest_absent, absent, key=len)
     wanted = f"its header must name {', '.join(required)}"
-    raise BadInput(f"{name} has no column {fewest_absent[0]!r}: {wanted}")
+    raise MissingColumn(f"{name} has no column {fewest_absent[0]!r}: {wanted}")
 
 
 def _widest_header(content: bytes, name: str) -> tuple[str, int, list[str]]:
@@ -207,8 +227,11 @@ def _widest_header(content: bytes, name: str) -> tuple[str, int, list[str]]:
         rows = list(_head(content, separator))
         width = median_high(len(row) for _, row in rows) if rows else 0
         if width > 1:
-            return separator, *next(entry for entry in rows if len(entry[1]) >= width)
-    raise BadInput(f"{name} has no columns separated by commas, semicolons or tabs")
+            line, row = next(entry for entry in rows if len(entry[1]) >= width)
+            if all(map(is_value, row)):
+                return separator, line - 1, [""] * len(row)
+            return separator, line, row
+    raise MissingColumn(f"{name} has no columns separated by commas, semicolons or tabs")
 
 
 def _collect(content: bytes, name: str, separator: str, above: int, header: list[str]) -> Table:

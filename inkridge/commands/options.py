@@ -8,6 +8,20 @@ import msgspec
 
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+existing_folder = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+class _NewFile(click.Path):
+    """A file to write. A missing folder is reported before the work, not after it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not (folder := Path(value).parent).is_dir():
+            self.fail(f"there is no folder {folder}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+new_file = _NewFile(dir_okay=False, writable=True, path_type=Path)
+
 
 def _inherit_config(ctx: click.Context, _: click.Parameter, config: Path | None) -> Path | None:
     before_command = ctx.find_root().params.get("config")

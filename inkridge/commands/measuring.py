@@ -1,0 +1,61 @@
+"""What the commands that work on sample files share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pipelines.registry import MODALITIES
+
+if TYPE_CHECKING:
+    from pipelines.evaluation.scoring import Progress, Scored
+    from pipelines.evaluation.trials import Trials
+    from pipelines.modality import Modality
+
+_MOST_WARNINGS = 20
+
+method_option = click.option("--method", metavar="NAME", help="One of the methods listed below.")
+
+
+class ListsMethods(click.Command):
+    """A command whose help ends with each modality's methods, which only then are imported."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        methods = [(name, ", ".join(MODALITIES.load(name).methods)) for name in MODALITIES.names()]
+        with formatter.section("Modalities and their methods"):
+            formatter.write_dl(methods)
+
+
+def warn(message: str) -> None:
+    click.echo(f"Warning: {''.join(filter(str.isprintable, message))}", err=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator["Progress"]:
+    """A bar on a terminal, and nothing elsewhere."""
+    steps, done = 1000, 0.0
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(length=steps, label=label, file=sys.stderr, hidden=hidden) as bar:
+
+        def advance(share: float) -> None:
+            nonlocal done
+            done += share
+            if due := round(done * steps) - bar.pos:
+                bar.update(due)
+
+        yield advance
+
+
+def run_trials(modality: "Modality[Any, Any]", trials: "Trials", dpi: float | None) -> "Scored":
+    """Score with a progress bar, then say which files could not be used."""
+    from pipelines.evaluation.scoring import score_trials
+
+    with progress_bar(f"Scoring {len(trials):,} trials") as progress:
+        scored = score_trials(modality, trials, dpi, progress)
+    for problem in scored.problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if len(scored.problems) > _MOST_WARNINGS:
+        warn(f"and {len(scored.problems) - _MOST_WARNINGS:,} more that could not be used")
+    return scored

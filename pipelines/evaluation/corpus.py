@@ -1,0 +1,73 @@
+"""Finds whose each file in a folder is."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from pipelines.modality import CorpusEntry, Modality
+from pipelines.tables import read_table
+from streamer.errors import BadInput
+
+_MANIFEST = "manifest.csv"
+_KINDS: dict[str, Literal["genuine", "forgery"]] = {
+    "genuine": "genuine",
+    **dict.fromkeys(["forgery", "forgeries", "forged", "skilled"], "forgery"),
+}
+
+
+def find_entries(modality: Modality[Any, Any], folder: Path) -> list[CorpusEntry]:
+    """From a manifest, else a known corpus's own layout, else a folder per person."""
+    manifest = next((path for path in folder.iterdir() if path.name.lower() == _MANIFEST), None)
+    if manifest:
+        return _from_manifest(manifest)
+    entries = modality.find_corpus(folder) or _from_folders(folder, modality.suffixes)
+    if not entries:
+        raise BadInput(
+            f"{folder} is no known {modality.name} corpus, and holds neither {_MANIFEST} nor a "
+            f"folder per person with files ending in {', '.join(modality.suffixes)}"
+        )
+    return entries
+
+
+def _from_manifest(path: Path) -> list[CorpusEntry]:
+    table = read_table(path, ("person", "path"))
+    visits = table.numbers("visit").tolist() if "visit" in table else [1.0] * len(table)
+    kinds = table.text("kind") if "kind" in table else ["genuine"] * len(table)
+    entries: dict[Path, CorpusEntry] = {}
+    rows = zip(table.text("person"), visits, kinds, table.text("path"), strict=True)
+    for row, (person, visit, kind, name) in enumerate(rows):
+        file = path.parent / name.replace("\\", "/")
+        if not person:
+            raise table.error(row, "person is empty")
+        if kind.lower() not in _KINDS:
+            raise table.error(row, f"kind is {kind!r}: it must be genuine or forgery")
+        if not visit.is_integer():
+            raise table.error(row, f"visit is {visit}: it must be a whole number")
+        if not file.is_file():
+            raise table.error(row, f"there is no file {file}")
+        if file in entries:
+            raise table.error(row, f"{name} is listed twice")
+        entries[file] = CorpusEntry(person, int(visit), _KINDS[kind.lower()], file)
+    return list(entries.values())
+
+
+def _from_folders(folder: Path, suffixes: tuple[str, ...]) -> list[CorpusEntry]:
+    """Within a person's folder, `forgeries` holds those, and other folders are visits."""
+    entries = []
+    visits: dict[str, dict[tuple[str, ...], int]] = {}
+    for path in sorted(folder.glob("*/**/*"), key=_in_counting_order):
+        person, *within, name = path.relative_to(folder).parts
+        hidden = any(part.startswith(".") for part in (person, *within, name))
+        if hidden or path.suffix.lower() not in suffixes or not path.is_file():
+            continue
+        if any(_KINDS.get(part.lower()) == "forgery" for part in within):
+            entries.append(CorpusEntry(person, 1, "forgery", path))
+        else:
+            known = visits.setdefault(person, {})
+            visit = known.setdefault(tuple(within), len(known) + 1)
+            entries.append(CorpusEntry(person, visit, "genuine", path))
+    return entries
+
+
+def _in_counting_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))

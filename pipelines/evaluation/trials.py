@@ -1,0 +1,46 @@
+"""A list of comparisons to make, each of one probe file against a set of reference files."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.tables import Table
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trials:
+    """`enrolments` and `probe` hold positions in `files`; `enrolment` positions in `enrolments`."""
+
+    files: list[Path]
+    enrolments: list[tuple[int, ...]]
+    enrolment: NDArray[np.intp]
+    probe: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.probe)
+
+
+def trials_from_table(table: Table, folder: Path) -> Trials:
+    """From the columns `references` (paths joined by |) and `probe`, relative to `folder`."""
+    files: dict[Path, int] = {}
+    enrolments: dict[tuple[int, ...], int] = {}
+
+    @cache
+    def file(text: str) -> int:
+        return files.setdefault(folder / text.strip().replace("\\", "/"), len(files))
+
+    @cache
+    def enrolment(text: str) -> int:
+        references = tuple(file(part) for part in text.split("|") if part.strip())
+        return enrolments.setdefault(references, len(enrolments))
+
+    columns = {name: table.text(name) for name in ("references", "probe")}
+    for name, cells in columns.items():
+        if "" in cells:
+            raise table.error(cells.index(""), f"{name} is empty")
+    enrolled = np.fromiter(map(enrolment, columns["references"]), np.intp)
+    probes = np.fromiter(map(file, columns["probe"]), np.intp)
+    return Trials(list(files), list(enrolments), enrolled, probes)

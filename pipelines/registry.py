@@ -12,5 +12,7 @@ MODALITIES: "Registry[Modality[Any, Any]]" = Registry(
     "inkridge.modalities",
     {
         "signature": "pipelines.signature.modality:Signature",
+        "palm": "pipelines.palm.modality:Palm",
+        "iris": "pipelines.iris.modality:Iris",
     },
 )

@@ -1,0 +1,170 @@
+"""The part of a modality that does not depend on which trait was pictured."""
+
+import math
+import zlib
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines import images, mahalanobis
+from pipelines.calibration import PROMISED_FALSE_ACCEPT_RATE, Calibration
+from pipelines.codes.parameters import METHODS, Parameters
+from pipelines.modality import Arrays, Modality, ModalitySettings
+from streamer.errors import Refused
+from streamer.samples import GreyImage, Sample
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Pixels = NDArray[np.uint8]
+Words = NDArray[np.uint64]
+Template = NDArray[Any]
+"""A code for each reference along the first axis; with "mahalanobis", one row: their mean vector."""
+
+UNSEEN_SENSOR_MARGIN = 10
+"""Thresholds aim this many times below the rate asked for, as other sensors shift the scores."""
+_POOREST_REFERENCE = 0.15
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Features:
+    """`code` is what a template keeps. `searchable` is the same, laid out to be slid over one."""
+
+    code: Words
+    searchable: Words
+    measurements: NDArray[np.float32]
+    quality: float
+
+
+class CodeSettings(ModalitySettings, frozen=True, kw_only=True):
+    parameters: Path | None = None
+    """A file that `inkridge train` wrote, in place of the shipped one."""
+
+
+class CodeModality(Modality[Features, Template]):
+    """A subclass encodes pictures and matches codes."""
+
+    Settings = CodeSettings
+    settings: CodeSettings
+    methods = METHODS
+    suffixes = images.SUFFIXES
+    guided_references = 3
+
+    code_version: ClassVar[int]
+    shipped_parameters: ClassVar[Path]
+    poor_reference_advice: ClassVar[str]
+
+    @abstractmethod
+    def encode(self, pixels: Pixels) -> Features:
+        """Raises `Refused`, with advice, unless the picture shows the trait well enough."""
+
+    @staticmethod
+    @abstractmethod
+    def match(codes: Words, searchable: Words) -> float:
+        """The best similarity to any of the codes."""
+
+    @abstractmethod
+    def draw_steps(self, figure: "Figure", pixels: Pixels) -> None:
+        """Picture each step of `encode`."""
+
+    @property
+    def encoding(self) -> str:
+        return f"{self.name} code {self.code_version}"
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        return Parameters.load(self.settings.parameters or self.shipped_parameters, self.encoding)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return self.parameters.calibrations[self.settings.method]
+
+    @cached_property
+    def _uses_vectors(self) -> bool:
+        return self.settings.method == "mahalanobis"
+
+    @property
+    def version(self) -> str:
+        if self._uses_vectors:
+            return (
+                f"{self.encoding}, vector {zlib.crc32(self.parameters.projection.axes.tobytes())}"
+            )
+        return self.encoding
+
+    def read(self, path: Path, dpi: float | None = None) -> GreyImage:
+        return images.read_image(path)
+
+    def extract(self, sample: Sample) -> Features:
+        return self.encode(self._pixels(sample))
+
+    def quality(self, features: Features) -> float:
+        return features.quality
+
+    def vet_reference(self, features: Features) -> None:
+        if features.quality < _POOREST_REFERENCE:
+            raise Refused("poor_reference", self.poor_reference_advice)
+
+    def misfit(self, references: Sequence[Features]) -> int | None:
+        """One that matches no other, when some do match. Left and right may be enrolled together."""
+        if len(references) < 3:
+            return None
+        codes = np.stack([reference.code for reference in references])
+        matched = [
+            self.match(np.delete(codes, position, axis=0), reference.searchable)
+            for position, reference in enumerate(references)
+        ]
+        calibration = self.parameters.calibrations["default"]
+        alone = [calibration.score(similarity) < 0 for similarity in matched]
+        return alone.index(True) if any(alone) and not all(alone) else None
+
+    def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Template:
+        samples = [*references, *learnt]
+        if not samples:
+            raise Refused("too_few_references", f"enrolment needs at least one {self.name} image")
+        if self._uses_vectors:
+            return mahalanobis.centre([self._vector(features) for features in samples])[None]
+        return np.stack([features.code for features in samples])
+
+    def similarity(self, template: Template, probe: Features) -> float:
+        """The score before calibration. With "mahalanobis" it is minus the distance."""
+        if self._uses_vectors:
+            return -float(mahalanobis.distance(template[0], self._vector(probe)))
+        # Each further reference is one more chance for an impostor, which this takes back.
+        chances = self.calibration.tail_scale * math.log(len(template))
+        return self.match(template, probe.searchable) - chances
+
+    def compare(self, template: Template, probe: Features) -> float:
+        return self.calibration.score(self.similarity(template, probe))
+
+    def calibrated_threshold(self, false_accept_rate: float | None, gallery_size: int) -> float:
+        rate = false_accept_rate or PROMISED_FALSE_ACCEPT_RATE
+        return self.calibration.threshold(rate / UNSEEN_SENSOR_MARGIN, gallery_size)
+
+    def dump(self, template: Template) -> Arrays:
+        return {"references": template}
+
+    def load(self, arrays: Arrays) -> Template:
+        return arrays["references"].copy()
+
+    def draw(self, figure: "Figure", sample: Sample, template: Template | None = None) -> None:
+        self.draw_steps(figure, self._pixels(sample))
+        features = self.extract(sample)
+        title = f"{self.name}: quality {features.quality:.2f}"
+        if template is not None:
+            score = self.compare(template, features)
+            title += f", score {score:.1f} against a threshold of {self.threshold():.1f}"
+        figure.suptitle(title)
+
+    def _pixels(self, sample: Sample) -> Pixels:
+        if not isinstance(sample, GreyImage):
+            raise Refused("wrong_kind", f"{self.name} samples must be images")
+        return sample.pixels
+
+    def _vector(self, features: Features) -> mahalanobis.Vector:
+        return self.parameters.projection(features.measurements)

@@ -1,0 +1,52 @@
+"""What training fits for a modality."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pipelines.calibration import Calibration
+from pipelines.mahalanobis import Projection
+from streamer.errors import BadInput
+
+METHODS = ("default", "mahalanobis")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Parameters:
+    """`encoding` names the modality and the version of its code, which the rest depends on."""
+
+    encoding: str
+    fitted_on: str
+    projection: Projection
+    calibrations: dict[str, Calibration]
+
+    def save(self, path: Path) -> None:
+        arrays = {method: np.array(numbers) for method, numbers in self.calibrations.items()}
+        arrays |= self.projection.dump()
+        arrays |= {"encoding": np.array(self.encoding), "fitted_on": np.array(self.fitted_on)}
+        try:
+            with path.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **arrays)
+        except OSError as error:
+            raise BadInput(f"cannot write {path}: {error.strerror}") from error
+
+    @classmethod
+    def load(cls, path: Path, encoding: str) -> Self:
+        try:
+            with np.load(path) as arrays:
+                parameters = cls(
+                    str(arrays["encoding"]),
+                    str(arrays["fitted_on"]),
+                    Projection.load(arrays),
+                    {method: Calibration.of(arrays[method]) for method in METHODS},
+                )
+        except OSError as error:
+            raise BadInput(f"cannot read {path}: {error.strerror}") from error
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise BadInput(f"{path} is not a file that `inkridge train` wrote") from error
+        if parameters.encoding != encoding:
+            raise BadInput(f"{path} was fitted for {parameters.encoding}, not {encoding}")
+        return parameters

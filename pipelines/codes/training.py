@@ -1,0 +1,120 @@
+"""Fits a modality's projection and calibrations on half of the people, and tries them on the rest."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.calibration import Calibration
+from pipelines.codes.modality import CodeModality, CodeSettings, Features
+from pipelines.codes.parameters import METHODS, Parameters
+from pipelines.evaluation.corpus import find_entries
+from pipelines.evaluation.metrics import eer
+from pipelines.mahalanobis import Projection, distance
+from pipelines.modality import CorpusEntry
+from streamer.errors import BadInput, Refused
+
+_FOLDS = 4
+_FEWEST_PEOPLE = 8 * _FOLDS
+_MOST_SAMPLES = 2000
+
+Table = NDArray[np.float64]
+
+
+class Labelled(NamedTuple):
+    """Usable samples, with a number for each one's person and visit."""
+
+    features: list[Features]
+    people: NDArray[np.intp]
+    visits: NDArray[np.intp]
+
+    def split(self, table: Table) -> tuple[Table, Table]:
+        """Genuine and impostor scores of a square table, from separate visits if there are any."""
+        same = self.people[:, None] == self.people
+        counted = self.visits[:, None] < self.visits
+        if not np.any(same & counted):
+            counted = np.triu(np.ones_like(same), 1)
+        counted &= ~np.isnan(table)
+        return table[counted & same], table[counted & ~same]
+
+    def table(self, enroll: Callable[..., object], compare: Callable[..., float]) -> Table:
+        """Each sample as the only reference, against every sample."""
+        templates = [enroll([features]) for features in self.features]
+        return np.array([[compare(t, probe) for t in templates] for probe in self.features]).T
+
+
+def halves(entries: list[CorpusEntry]) -> tuple[list[CorpusEntry], list[CorpusEntry]]:
+    """The genuine samples of the first half of the people, and those of the rest."""
+    genuine = [entry for entry in entries if entry.kind == "genuine"]
+    people = list(dict.fromkeys(entry.person for entry in genuine))
+    first = set(people[: len(people) // 2])
+    return [e for e in genuine if e.person in first], [e for e in genuine if e.person not in first]
+
+
+def train(kind: type[CodeModality], folders: list[Path], output: Path | None) -> str:
+    """Write the parameters, and return a summary."""
+    modality = kind()
+    fitting, checking = zip(*(halves(find_entries(modality, f)) for f in folders), strict=True)
+    samples = _extract(modality, fitting)
+    count = len(set(samples.people))
+    if 2 * count < _FEWEST_PEOPLE:
+        raise BadInput(f"training needs usable samples of at least {_FEWEST_PEOPLE} people")
+    measurements = np.array([features.measurements for features in samples.features])
+    similarities = {
+        "default": samples.table(
+            modality.enroll, lambda codes, probe: modality.match(codes, probe.searchable)
+        ),
+        "mahalanobis": -_held_out_distances(measurements, samples.people),
+    }
+    fitted_on = "; ".join(
+        f"{folder.resolve().name}, {half[0].person} to {half[-1].person}"
+        for folder, half in zip(folders, fitting, strict=True)
+        if half
+    )
+    path = output or kind.shipped_parameters
+    Parameters(
+        modality.encoding,
+        fitted_on,
+        Projection.fit(measurements, samples.people),
+        {method: Calibration.fit(*samples.split(table)) for method, table in similarities.items()},
+    ).save(path)
+    others = _extract(modality, checking)
+    checks = [_check(kind(CodeSettings(method=m, parameters=path)), others) for m in METHODS]
+    wrote = f"Wrote {path}, fitted on {len(measurements)} samples ({fitted_on})."
+    return "\n".join([f"{wrote} On the other people:", *checks])
+
+
+def _extract(modality: CodeModality, corpora: tuple[list[CorpusEntry], ...]) -> Labelled:
+    features, visits, people = [], [], []
+    numbers: dict[tuple[int, str], int] = {}
+    for corpus, entries in enumerate(corpora):
+        for entry in entries[: _MOST_SAMPLES // len(corpora)]:
+            try:
+                features.append(modality.extract(modality.read(entry.path)))
+            except Refused:
+                continue
+            visits.append(entry.visit)
+            people.append(numbers.setdefault((corpus, entry.person), len(numbers)))
+    return Labelled(features, np.array(people), np.array(visits))
+
+
+def _held_out_distances(measurements: NDArray[np.float32], people: NDArray[np.intp]) -> Table:
+    """A projection flatters the people it was fitted on, so each is measured by one that was not."""
+    table = np.full((len(people), len(people)), np.nan)
+    for fold in range(_FOLDS):
+        held = people % _FOLDS == fold
+        vectors = Projection.fit(measurements[~held], people[~held])(measurements[held])
+        table[np.ix_(held, held)] = distance(vectors[:, None], vectors)
+    return table
+
+
+def _check(modality: CodeModality, samples: Labelled) -> str:
+    genuine, impostor = samples.split(samples.table(modality.enroll, modality.compare))
+    threshold = modality.threshold()
+    return (
+        f"  {modality.settings.method}: EER {eer(genuine, impostor):.2%}; the default threshold "
+        f"rejects {np.mean(genuine < threshold):.2%} of genuine comparisons and accepts "
+        f"{np.sum(impostor >= threshold):,} of {len(impostor):,} impostors"
+    )

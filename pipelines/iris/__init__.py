@@ -1,0 +1,1 @@
+"""Irises from near-infrared eye images: boundaries, occlusion, a binary code and its matcher."""

@@ -1,0 +1,58 @@
+"""The iris modality."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pipelines.codes.drawing import show
+from pipelines.codes.modality import CodeModality, Features, Pixels
+from pipelines.iris import code, matcher
+from pipelines.iris.analysis import analyse
+from pipelines.iris.synthesis import eye_image
+from pipelines.iris.unwrapping import ONCE_ROUND, measurements
+from pipelines.modality import CorpusEntry
+from streamer.samples import GreyImage
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Iris(CodeModality):
+    name = "iris"
+    code_version = 1
+    shipped_parameters = Path(__file__).with_name("parameters.npz")
+    poor_reference_advice = "too little of the iris shows to enroll: open the eye wide"
+    match = staticmethod(matcher.match)
+
+    def encode(self, pixels: Pixels) -> Features:
+        eye = analyse(pixels)
+        return Features(*code.pack(*code.phases(eye.strip)), measurements(eye.strip), eye.quality)
+
+    def synthesise(self, person: int, attempt: int) -> GreyImage:
+        return GreyImage(eye_image(person, attempt))
+
+    def find_corpus(self, folder: Path) -> list[CorpusEntry] | None:
+        """MMU2: `<person><eye><number>.bmp`, in any folders. Each eye is an identity of its own."""
+        files = list(folder.rglob("*.bmp"))
+        if not files or not all(re.fullmatch(r"\d{2,3}0[12]0[1-5]", path.stem) for path in files):
+            return None
+        return [
+            CorpusEntry(f"{int(path.stem[:-4])}-{path.stem[-3]}", 1, "genuine", path)
+            for path in sorted(files, key=lambda path: int(path.stem))
+        ]
+
+    def draw_steps(self, figure: "Figure", pixels: Pixels) -> None:
+        eye = analyse(pixels)
+        panels = figure.subplot_mosaic("ab;cc;dd", height_ratios=[3, 1, 1])
+        show(panels["a"], pixels, "pupil and iris")
+        for boundary in (eye.pupil, eye.iris):
+            outline = boundary.points(np.exp(1j * np.linspace(0, 2 * np.pi, 100)))
+            panels["a"].plot(outline.real, outline.imag, linewidth=1)
+        show(panels["b"], eye.view.brightness, "lids, lashes and reflections")
+        panels["b"].contourf(~eye.visible, [0.5, 1], colors="red", alpha=0.3)
+        texture = np.where(eye.strip.visible, eye.strip.texture, np.nan)
+        show(panels["c"], texture[ONCE_ROUND], "unwrapped, clockwise from the right")
+        bits, trusted = code.phases(eye.strip)
+        show(panels["d"], np.where(trusted, bits[0], np.nan), "code: one of 8 planes", "cividis")

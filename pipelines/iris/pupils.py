@@ -1,0 +1,89 @@
+"""Where the pupil might be: dark discs of any plausible size."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.codes.filters import Plane, shrink
+from pipelines.kernel import kernel
+
+_RADII = np.array([4.0, 4.7, 5.5, 6.4, 7.4, 8.6, 10.0])
+_HALVINGS = (1, 2, 3)
+_RAYS = np.exp(2j * np.pi * (np.arange(16) + 0.5) / 16)
+_EDGE_REACH = 1.4
+_MARGIN = 12
+# No ray counts for more than this step in log brightness, so one strong edge is not a disc.
+_STEP_CAP = 0.45
+_BRIGHTNESS_COST = 0.25
+_GLINT = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
+
+
+class Disc(NamedTuple):
+    x: float
+    y: float
+    radius: float
+
+
+def log_brightness(pixels: NDArray[np.uint8]) -> Plane:
+    """Brightness on a scale that ignores the camera's gain and black level. Black is 0."""
+    coarse = cv2.blur(pixels, (5, 5))[::3, ::3]
+    shares = np.cumsum(np.bincount(coarse.ravel(), minlength=256)) / coarse.size
+    black, middle = np.searchsorted(shares, [0.0005, 0.35])
+    levels = np.maximum(np.arange(256) - black, 0) / (0.2 * (middle - black) + 4)
+    return np.asarray(cv2.LUT(pixels, np.log1p(levels).astype(np.float32)))
+
+
+def _offsets(reach: float) -> NDArray[np.int64]:
+    points = (_RADII[:, None] + reach) * _RAYS
+    return np.asarray(np.rint(np.stack([points.real, points.imag], -1)) + _MARGIN, np.int64)
+
+
+_INSIDE, _OUTSIDE = _offsets(-_EDGE_REACH), _offsets(_EDGE_REACH)
+
+
+def candidates(brightness: Plane, most: int) -> list[Disc]:
+    """The likeliest discs, best first."""
+    found: list[tuple[float, Disc]] = []
+    level = brightness
+    for halvings in _HALVINGS:
+        height, width = len(level) // 2, level.shape[1] // 2
+        level = shrink(level[: 2 * height, : 2 * width], width, height)
+        plain = cv2.morphologyEx(level, cv2.MORPH_OPEN, _GLINT)
+        padded = cv2.copyMakeBorder(plain, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+        merit, size = np.full(level.shape, -np.inf, np.float32), np.zeros(level.shape, np.uint8)
+        _rate_discs(np.asarray(padded), _INSIDE, _OUTSIDE, merit, size)
+        for _ in range(most):
+            y, x = divmod(int(merit.argmax()), merit.shape[1])
+            scale, radius = 2**halvings, float(_RADII[size[y, x]])
+            disc = Disc((x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5, radius * scale)
+            found.append((float(merit[y, x]), disc))
+            cv2.circle(merit, (x, y), round(radius), -np.inf, cv2.FILLED)
+    return [disc for _, disc in sorted(found, reverse=True)[:most]]
+
+
+@kernel
+def _rate_discs(
+    padded: Plane,
+    inside: NDArray[np.int64],
+    outside: NDArray[np.int64],
+    merit: Plane,
+    size: NDArray[np.uint8],
+) -> None:
+    height, width = merit.shape
+    cap, cost = np.float32(_STEP_CAP), np.float32(_BRIGHTNESS_COST)
+    total = np.empty(width, np.float32)
+    for y in range(height):
+        for radius in range(len(inside)):
+            for x in range(width):
+                total[x] = -4 * cost * padded[y + _MARGIN, x + _MARGIN]
+            for ray in range(inside.shape[1]):
+                dark = padded[y + inside[radius, ray, 1], inside[radius, ray, 0] :]
+                light = padded[y + outside[radius, ray, 1], outside[radius, ray, 0] :]
+                for x in range(width):
+                    total[x] += min(light[x] - dark[x], cap) - cost * dark[x]
+            for x in range(width):
+                if total[x] > merit[y, x]:
+                    merit[y, x] = total[x]
+                    size[y, x] = radius

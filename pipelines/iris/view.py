@@ -1,0 +1,62 @@
+"""The iris at a standard size and brightness, whatever the camera."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.codes.filters import Plane, blur, sample
+from pipelines.iris.boundaries import Boundary
+
+RADIUS = 56
+HALF = 64
+MIDDLE = complex(HALF, HALF)
+Y, X = np.mgrid[-HALF:HALF, -HALF:HALF]
+FROM_MIDDLE = np.hypot(X, Y)
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class View:
+    """`brightness` is a logarithm, 0 for plain iris. Lengths are in this view's pixels.
+
+    `core` is the part beside and below the pupil, which lids seldom reach.
+    """
+
+    brightness: Plane
+    pupil: Boundary
+    iris: Boundary
+    from_pupil: NDArray[np.float64]
+    core: Mask
+    in_frame: Mask
+
+
+def standard_view(pixels: NDArray[np.uint8], pupil: Boundary, iris: Boundary) -> View:
+    scale = iris.radius / RADIUS
+    reach = math.ceil(HALF * scale) + 2
+    x, y = round(iris.centre.real), round(iris.centre.imag)
+    around = np.asarray(cv2.getRectSubPix(pixels, (2 * reach + 1,) * 2, (x, y)), np.float32)
+    if scale > 1.2:
+        around = blur(around, 0.5 * math.sqrt(scale**2 - 1))
+    places = iris.centre + scale * (X + 1j * Y)
+    grey = sample(around, places - complex(x - reach, y - reach))
+    height, width = pixels.shape
+    in_frame = (places.real > 0) & (places.real < width - 1)
+    in_frame &= (places.imag > 0) & (places.imag < height - 1)
+
+    offset, radius = (pupil.centre - iris.centre) / scale, pupil.radius / scale
+    from_pupil = np.hypot(X - offset.real, Y - offset.imag) - radius
+    core = (from_pupil > 2) & (from_pupil < max(0.55 * (RADIUS - radius), 5))
+    core &= (offset.imag - 0.2 * radius < Y) & (offset.imag + radius + 6 > Y)
+    level = float(np.median(grey[core])) + 1
+    return View(
+        np.log((grey / level + 0.1) / 1.1),
+        replace(pupil, centre=MIDDLE + offset, radius=radius),
+        replace(iris, centre=MIDDLE, radius=RADIUS),
+        from_pupil,
+        core,
+        in_frame,
+    )

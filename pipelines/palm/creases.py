@@ -1,0 +1,47 @@
+"""How strongly a crease runs through each point, in each of eight directions."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.codes.filters import Plane, blur, gabor, responses, shrink
+
+SIDE = 64
+"""Every region is brought to this size. Finer detail changes from one visit to the next."""
+DIRECTIONS = 8
+
+_BANK = [gabor(5, np.pi * n / DIRECTIONS, (1.8, 3)).real for n in range(DIRECTIONS)]
+_FLAT = 0.15
+"""Below this share of the usual crease strength, an area is burnt out, black or covered."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Creases:
+    """`lines` has a plane per direction, negative along a crease. `strength` is their local size."""
+
+    grey: Plane
+    relief: Plane
+    lines: Plane
+    strength: Plane
+    visible: NDArray[np.bool_]
+
+
+def find_creases(pixels: NDArray[np.uint8]) -> Creases:
+    grey = shrink(pixels.astype(np.float32), SIDE, SIDE)
+    # Lighting multiplies, so its logarithm can be subtracted. The offset tames noise in shadows.
+    brightness = np.log(grey + 0.25 * grey.mean() + 1)
+    relief = brightness - blur(brightness, 3)
+    lines = responses(relief, _BANK)
+    strength = np.sqrt(np.abs(cv2.blur(np.square(lines).mean(axis=0), (7, 7))))
+    visible = strength > _FLAT * np.quantile(strength[::2, ::2], 0.6) + 1e-3
+    return Creases(grey, relief, lines, strength, visible)
+
+
+def measurements(creases: Creases) -> NDArray[np.float32]:
+    """A fixed-length description that needs no alignment: crease depth by area and direction."""
+    depths = np.maximum(-creases.lines, 0) / (creases.strength + 1e-3)
+    pooled = np.array([shrink(blur(depth, 2), 12, 12) for depth in depths]).ravel()
+    pooled -= pooled.mean()
+    return np.asarray(pooled / np.linalg.norm(pooled))

@@ -1,0 +1,53 @@
+"""Whether a picture is a usable palm. The tests are ratios, which gain and lighting leave alone."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.codes.filters import blur
+from pipelines.palm.creases import SIDE, Creases
+from streamer.errors import Refused
+
+_SMALLEST_SIDE = 48
+_LONGEST_SHAPE = 1.25
+_FAINTEST_GREY_LEVELS = 0.12
+_LEAST_VISIBLE = 0.6
+_BLURRED, _SHARP, _GRAINY, _NOISE = 0.55, 1.05, 1.6, 2.4
+_INNER = np.s_[..., 3 : SIDE - 3, 3 : SIDE - 3]
+
+
+def check_shape(pixels: NDArray[np.uint8]) -> None:
+    height, width = pixels.shape
+    size = f"the image is {width} by {height} pixels"
+    if min(height, width) < _SMALLEST_SIDE:
+        raise Refused("too_small", f"{size}: a palm needs at least {_SMALLEST_SIDE} each way")
+    if max(height, width) > _LONGEST_SHAPE * min(height, width):
+        raise Refused("not_square", f"{size}: give the square region at the centre of the palm")
+
+
+def assess(creases: Creases) -> float:
+    """The quality, from 0 to 1. Raises `Refused` if there is no palm to judge."""
+    blurs = [creases.grey, *(blur(creases.grey, size) for size in (1, 2, 4))]
+    fine, middle, coarse = (float((blurs[n] - blurs[n + 1])[_INNER].std()) for n in range(3))
+    if middle < _FAINTEST_GREY_LEVELS:
+        raise Refused("blank", "the image shows no creases: present a palm, and check the light")
+    visible = float(creases.visible.mean())
+    if visible < _LEAST_VISIBLE:
+        advice = "much of the image is blank or burnt out: fill it with the palm, in even light"
+        raise Refused("partly_blank", advice)
+    sharpness = fine / middle
+    if sharpness < _BLURRED:
+        raise Refused("blurred", "the image is blurred: hold the hand still, where it is in focus")
+    if sharpness > _NOISE:
+        raise Refused("noisy", "the image is mostly fine grain: present a palm, in more light")
+    if middle / coarse > min(1.12 * sharpness, 1.4) or not _has_skin_texture(creases):
+        raise Refused("not_a_palm", "the image does not look like a palm: present an open hand")
+    return visible * float(np.interp(sharpness, [_BLURRED, _SHARP, _GRAINY, _NOISE], [0, 1, 1, 0]))
+
+
+def _has_skin_texture(creases: Creases) -> bool:
+    """Skin has faint lines everywhere and in all directions. Objects have a few strong edges."""
+    visible = creases.visible[_INNER]
+    energy = np.square(creases.lines[_INNER][:, visible])
+    by_direction = energy.mean(axis=1)
+    weak, strong = np.quantile(creases.strength[_INNER][visible], [0.15, 0.9])
+    return bool(by_direction.min() > 0.04 * by_direction.max() and strong < 4.5 * weak)

@@ -22,6 +22,7 @@ COMMANDS = {
     "score": "Score a list of comparisons between files.",
     "evaluate": "Measure error rates on labelled samples.",
     "roc": "Choose a threshold, with a report of the errors.",
+    "fuse": "Combine several matchers' scores into one.",
     "inspect": "Picture every step for one sample.",
     "train": "Fit a modality's parameters on corpora.",
 }

@@ -80,7 +80,9 @@ class Table:
                 raise self.error(row, f"{self.header[position] or 'the value'} is {found}")
         return values
 
-    def with_columns(self, **added: Iterable[object]) -> tuple[list[str], Iterator[list[object]]]:
+    def with_columns(
+        self, **added: Iterable[object]
+    ) -> tuple[list[str], Iterator[Sequence[object]]]:
         """The header and rows, with these columns last, in place of any that have their names."""
         kept = [position for position, name in enumerate(self._names) if name not in added]
         rows = zip(self._cells, *added.values(), strict=True)

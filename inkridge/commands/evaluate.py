@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, method_option, run_trials, warn
+from inkridge.commands.measuring import ListsMethods, method_option, run_trials, spare, warn
 from inkridge.commands.options import (
     config_option,
     dpi_option,
@@ -63,11 +63,12 @@ def command(
       inkridge evaluate fingerprint prints/ --save-scores scores.csv
     """
     from inkridge.settings_file import load_modality
-    from pipelines.evaluation.corpus import find_entries
+    from pipelines.evaluation.corpus import MANIFEST, find_entries
     from pipelines.evaluation.protocols import Corpus, plan_trials, usual_protocol
-    from pipelines.evaluation.score_files import ScoreFile, write_scores
+    from pipelines.evaluation.score_files import ScoreFile, score_rows
     from pipelines.evaluation.summary import Goal, summarise
     from pipelines.evaluation.wording import ATTACKS, as_text
+    from pipelines.tables import write_table
 
     modality = load_modality(config, name, method)
     corpus = Corpus.of(find_entries(modality, folder))
@@ -77,12 +78,15 @@ def command(
     trials = plan_trials(corpus, protocol, references or 5)
     if left_out := len(corpus.people) - len({corpus.person[own[0]] for own in trials.enrolments}):
         warn(f"{left_out} of {len(corpus.people)} people have too few samples to be enrolled")
+    if save_scores:
+        spare([folder / MANIFEST, *trials.files], save_scores)
     scored = run_trials(modality, trials, dpi)
     scores, method = corpus.label(trials, scored.scores), modality.settings.method
     if save_scores:
         saved = ScoreFile(scores, scored.qualities[trials.probe], name, method)
+        names = [os.path.relpath(file, folder) for file in trials.files]
         with save_scores.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            write_scores(stream, saved, [os.path.relpath(file, folder) for file in trials.files])
+            write_table(stream, *score_rows(saved, names))
 
     goal = Goal.at_threshold(modality.threshold(), "the door's threshold")
     summaries = {attack: summarise(scores.against(attack), goal) for attack in scores.attacks}

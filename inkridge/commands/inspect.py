@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, method_option, warn
+from inkridge.commands.measuring import ListsMethods, method_option, spare, warn
 from inkridge.commands.options import (
     config_option,
     dpi_option,
@@ -58,8 +58,7 @@ def command(
     output = output or Path(f"{file.stem}.steps.png")
     if (form := output.suffix[1:].lower()) not in _FORMATS:
         raise BadInput(f"{output} must end in {', '.join(_FORMATS)}")
-    if output.exists() and any(map(output.samefile, (file, *references))):
-        raise BadInput(f"{output} is one of the samples: choose another name for the picture")
+    spare([file, *references], output)
     settings = load_settings(config)
     modality = settings.modality(name or modality_of(file, dpi, settings.modality), method)
     sample = modality.read(file, dpi)

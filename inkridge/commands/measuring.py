@@ -1,13 +1,16 @@
-"""What the commands that work on sample files share."""
+"""What the commands that work on files of samples and scores share."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from inkridge.commands.options import echo_json
 from pipelines.registry import MODALITIES
+from streamer.errors import BadInput
 
 if TYPE_CHECKING:
     from pipelines.evaluation.scoring import Progress, Scored
@@ -17,6 +20,10 @@ if TYPE_CHECKING:
 _MOST_WARNINGS = 20
 
 method_option = click.option("--method", metavar="NAME", help="One of the methods listed below.")
+
+failed_option = click.option(
+    "--failed", metavar="SCORE", type=float, help="The score that marks a failure."
+)
 
 
 class ListsMethods(click.Command):
@@ -30,6 +37,21 @@ class ListsMethods(click.Command):
 
 def warn(message: str) -> None:
     click.echo(f"Warning: {''.join(filter(str.isprintable, message))}", err=True)
+
+
+def spare(inputs: Iterable[Path], output: Path) -> None:
+    """Refuse to write over an input."""
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise BadInput(f"{output} is one of the inputs: choose another name for the output")
+
+
+def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
+    from pipelines.tables import write_table
+
+    if as_json:
+        echo_json([dict(zip(header, row, strict=True)) for row in rows])
+    else:
+        write_table(sys.stdout, header, rows)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkridge.commands.measuring import warn
+from inkridge.commands.measuring import failed_option, spare, warn
 from inkridge.commands.options import echo_json, existing_file, json_option, new_file
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
@@ -47,7 +47,7 @@ def _rate(_: click.Context, __: click.Parameter, text: str | None) -> float | No
     help="Which rows must be rejected. [default: the forgeries, if there are any]",
 )
 @click.option("--distances", is_flag=True, help="Lower scores are more alike.")
-@click.option("--failed", metavar="SCORE", type=float, help="The score that marks a failure.")
+@failed_option
 @click.option("--modality", metavar="NAME", help="For the settings line. [default: the file's]")
 @click.option("--output", "-o", type=new_file, default="roc.html", show_default=True)
 @json_option
@@ -87,8 +87,7 @@ def command(
 
     goal = _goal(point, goals, distances)
     inputs = [path, impostors] if impostors else [path]
-    if output.exists() and any(map(output.samefile, inputs)):
-        raise BadInput(f"{output} holds the scores: choose another name for the report")
+    spare(inputs, output)
     found = read_lists(path, impostors) if impostors else read_scores(path)
     modality = modality or found.modality
     if modality and modality not in (known := MODALITIES.names()):

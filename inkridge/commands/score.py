@@ -1,15 +1,13 @@
 """`inkridge score`."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, method_option, run_trials
+from inkridge.commands.measuring import ListsMethods, echo_table, method_option, run_trials
 from inkridge.commands.options import (
     config_option,
     dpi_option,
-    echo_json,
     existing_file,
     json_option,
 )
@@ -38,7 +36,7 @@ def command(
     """
     from inkridge.settings_file import load_modality
     from pipelines.evaluation.trials import trials_from_table
-    from pipelines.tables import read_table, write_table
+    from pipelines.tables import read_table
 
     modality = load_modality(config, name, method)
     table = read_table(path, ("references", "probe"))
@@ -50,7 +48,4 @@ def command(
     scores = run_trials(modality, trials, dpi).scores
     accepted = scores >= modality.threshold()
     header, rows = table.with_columns(score=map(float, scores), accepted=map(int, accepted))
-    if as_json:
-        echo_json([dict(zip(header, row, strict=True)) for row in rows])
-    else:
-        write_table(sys.stdout, header, rows)
+    echo_table(header, rows, as_json)

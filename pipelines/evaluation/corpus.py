@@ -8,7 +8,7 @@ from pipelines.modality import CorpusEntry, Modality
 from pipelines.tables import read_table
 from streamer.errors import BadInput
 
-_MANIFEST = "manifest.csv"
+MANIFEST = "manifest.csv"
 _KINDS: dict[str, Literal["genuine", "forgery"]] = {
     "genuine": "genuine",
     **dict.fromkeys(["forgery", "forgeries", "forged", "skilled"], "forgery"),
@@ -17,13 +17,13 @@ _KINDS: dict[str, Literal["genuine", "forgery"]] = {
 
 def find_entries(modality: Modality[Any, Any], folder: Path) -> list[CorpusEntry]:
     """From a manifest, else a known corpus's own layout, else a folder per person."""
-    manifest = next((path for path in folder.iterdir() if path.name.lower() == _MANIFEST), None)
+    manifest = next((path for path in folder.iterdir() if path.name.lower() == MANIFEST), None)
     if manifest:
         return _from_manifest(manifest)
     entries = modality.find_corpus(folder) or _from_folders(folder, modality.suffixes)
     if not entries:
         raise BadInput(
-            f"{folder} is no known {modality.name} corpus, and holds neither {_MANIFEST} nor a "
+            f"{folder} is no known {modality.name} corpus, and holds neither {MANIFEST} nor a "
             f"folder per person with files ending in {', '.join(modality.suffixes)}"
         )
     return entries

@@ -1,16 +1,16 @@
 """Score files: a labelled table, a matrix, or a genuine list with an impostor list."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.evaluation.metrics import Floats
 from pipelines.evaluation.scores import Kind, ScoreSet
-from pipelines.tables import MissingColumn, Table, read_list, read_table, write_table
+from pipelines.tables import MissingColumn, Table, read_list, read_table
 from streamer.errors import BadInput
 
 _TRUTH_COLUMNS = ("kind", "genuine", "is_genuine", "label")
@@ -24,7 +24,7 @@ _KINDS = {
 
 
 class ScoreFile(NamedTuple):
-    """Scores, with what a file that `write_scores` wrote also says about them."""
+    """Scores, with what their file may also say about them."""
 
     scores: ScoreSet
     qualities: Floats | None = None
@@ -47,8 +47,10 @@ def read_scores(path: Path) -> ScoreFile:
     return ScoreFile(scores, qualities, _constant(table, "modality"), _constant(table, "method"))
 
 
-def write_scores(stream: TextIO, saved: ScoreFile, probes: Sequence[str]) -> None:
-    """`probes` names the samples that the scores' `probe` numbers."""
+def score_rows(
+    saved: ScoreFile, probes: Sequence[str] = ()
+) -> tuple[list[str], Iterator[Sequence[object]]]:
+    """The header and rows that `read_scores` reads. `probes` names the numbered probes."""
     scores = saved.scores
     columns: dict[str, Iterable[object]] = {}
     for name, codes, words in (
@@ -58,14 +60,14 @@ def write_scores(stream: TextIO, saved: ScoreFile, probes: Sequence[str]) -> Non
         ("kind", scores.kinds, [kind.name.lower() for kind in Kind]),
     ):
         if codes is not None:
-            columns[name] = map(words.__getitem__, codes)
+            columns[name] = map(words.__getitem__ if words else int, codes)
     columns["score"] = map(float, scores.scores)
     if saved.qualities is not None:
         columns["quality"] = map(float, saved.qualities.round(4))
     for name, value in (("modality", saved.modality), ("method", saved.method)):
         if value:
             columns[name] = [value] * len(scores.scores)
-    write_table(stream, list(columns), zip(*columns.values(), strict=True))
+    return list(columns), zip(*columns.values(), strict=True)
 
 
 def label_rows(table: Table, scores: Floats) -> ScoreSet:

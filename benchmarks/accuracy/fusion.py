@@ -1,0 +1,59 @@
+"""Fusion on NIST BSSR1, fitted on half of the people and measured on the other half."""
+
+import numpy as np
+
+from benchmarks.data import corpus
+from pipelines.evaluation.metrics import Curve, Floats, cllr
+from pipelines.fusion import Fusion
+from pipelines.fusion.estimator import METHODS
+from pipelines.fusion.score_tables import read_matchers
+
+HALVES = 10
+FMR = 1e-4
+
+
+def main() -> None:
+    folder = corpus("scores/bssr1")
+    if folder is None:
+        print("BSSR1 is not here: skipped")
+        return
+    found = read_matchers(sorted(folder.glob("*.csv")), failed=-1)
+    labels = found.labels()
+    assert labels.claimed is not None
+    assert labels.actual is not None
+    results: dict[str, list[tuple[float, float, float]]] = {}
+
+    def record(name: str, scores: Floats, is_ratio: bool = False) -> None:
+        sides = scores[labels.is_genuine[test]], scores[~labels.is_genuine[test]]
+        curve = Curve.of(*sides)
+        figures = (curve.eer, curve.at_far(FMR).frr, cllr(*sides) if is_ratio else np.nan)
+        results.setdefault(name, []).append(figures)
+
+    for seed in range(HALVES):
+        random = np.random.default_rng(seed)
+        fitted = np.zeros(len(labels.people), bool)
+        fitted[random.permutation(len(fitted))[: len(fitted) // 2]] = True
+        train = fitted[labels.claimed] & fitted[labels.actual]
+        test = ~fitted[labels.claimed] & ~fitted[labels.actual]
+        scores = found.scores[test]
+        for name, column in zip(found.matchers, scores.T, strict=True):
+            record(f"{name} alone", column)
+        gaps = np.where(random.integers(4, size=(len(scores), 1)) == np.arange(4), np.nan, scores)
+        for method in reversed(METHODS):
+            fusion = Fusion(method).fit(found.scores[train], labels.is_genuine[train])
+            record(method, fusion.decision_function(scores), method == "likelihood")
+            if method in ("min-max", "likelihood"):
+                name = f"{method}, one score of each row missing"
+                record(name, fusion.decision_function(gaps), method == "likelihood")
+
+    print(f"BSSR1, mean of {HALVES} subject-disjoint halves, with the range over them\n")
+    print("| | EER % | FNMR % at FMR 0.01% | Cllr |\n|---|---|---|---|")
+    for name, rows in results.items():
+        eer, fnmr, cost = np.transpose(rows)
+        spread = f"{fnmr.min() * 100:.2f} to {fnmr.max() * 100:.2f}"
+        bits = "" if np.isnan(cost[0]) else f"{cost.mean():.4f}"
+        print(f"| {name} | {eer.mean() * 100:.2f} | {fnmr.mean() * 100:.2f} ({spread}) | {bits} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""`inkridge fuse`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from inkridge.commands.measuring import echo_table, failed_option, spare
+from inkridge.commands.options import echo_json, existing_file, json_option, new_file
+
+_tables = click.argument("paths", metavar="SCORES...", type=existing_file, nargs=-1, required=True)
+
+
+@click.group("fuse")
+def command() -> None:
+    """Combine several matchers' scores into one.
+
+    SCORES is one table with a column per matcher, where an empty cell is a missing score and
+    NAME_quality may hold the quality of NAME's captures. Or it is a file per matcher, each a table
+    or matrix that `roc` reads, with the same comparisons in the same order.
+
+    \b
+    Example:
+      inkridge fuse fit known.csv -o fusion.json
+      inkridge fuse apply fusion.json new.csv > fused.csv
+    """
+
+
+@command.command()
+@_tables
+@click.option("--output", "-o", type=new_file, default="fusion.json", show_default=True)
+@click.option(
+    "--method",
+    type=click.Choice(["likelihood", "sigmoid", "double-sigmoid", "min-max", "z-score"]),
+    default="likelihood",
+    show_default=True,
+)
+@click.option(
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="A matcher's column: repeat for each. [default: those that hold numbers]",
+)
+@failed_option
+@json_option
+def fit(
+    paths: tuple[Path, ...],
+    output: Path,
+    method: str,
+    columns: tuple[str, ...],
+    failed: float | None,
+    as_json: bool,
+) -> None:
+    """Learn a fusion from rows marked by a column `kind`: genuine or impostor.
+
+    \b
+    Example:
+      inkridge fuse fit face.csv finger.csv --failed -1 -o fusion.json
+    """
+    from pipelines.evaluation.metrics import eer
+    from pipelines.evaluation.wording import aligned, percent
+    from pipelines.fusion import Fusion
+    from pipelines.fusion.score_tables import SavedFusion, read_matchers
+
+    spare(paths, output)
+    found = read_matchers(paths, columns, failed)
+    genuine = found.labels().is_genuine
+    fusion = Fusion(method).fit(found.scores, genuine, found.qualities)
+    SavedFusion(1, found.matchers, fusion.model_).write(output)
+
+    alone = [
+        min(eer(sign * column[genuine], sign * column[~genuine]) for sign in (1, -1))
+        for column in found.scores.T
+    ]
+    fused = fusion.decision_function(found.scores, found.qualities)
+    together = eer(fused[genuine], fused[~genuine])
+    if as_json:
+        matchers = [
+            {"name": name, "eer": rate} for name, rate in zip(found.matchers, alone, strict=True)
+        ]
+        echo_json({"method": method, "matchers": matchers, "eer": together, "model": str(output)})
+        return
+    rows = zip([*found.matchers, "fused"], map(percent, [*alone, together]), strict=True)
+    click.echo(aligned([("matcher", "EER on these rows"), *rows]))
+    click.echo(f"Wrote {output}. To measure it, apply it to other people's scores.", err=True)
+
+
+@command.command()
+@click.argument("model", type=existing_file)
+@_tables
+@failed_option
+@json_option
+def apply(model: Path, paths: tuple[Path, ...], failed: float | None, as_json: bool) -> None:
+    """Print the rows with their fused `score`, which is empty for a row without any score.
+
+    \b
+    Example:
+      inkridge fuse apply fusion.json new.csv > fused.csv
+    """
+    import numpy as np
+
+    from pipelines.evaluation.score_files import ScoreFile, score_rows
+    from pipelines.fusion.score_tables import SavedFusion, read_matchers
+    from pipelines.tables import Table
+
+    saved = SavedFusion.read(model)
+    found = read_matchers(paths, saved.matchers, failed)
+    fused = saved.model(found.scores, found.qualities)
+    fused[np.isnan(found.scores).all(axis=1)] = np.nan
+    if isinstance(found.source, Table):
+        header, rows = found.source.with_columns(score=map(float, fused))
+    else:
+        header, rows = score_rows(ScoreFile(replace(found.source, scores=fused)))
+    echo_table(header, rows, as_json)

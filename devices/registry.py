@@ -7,6 +7,11 @@ DRIVERS: Registry[Driver] = Registry(
     "driver",
     "inkridge.drivers",
     {
+        "camera": "devices.camera.driver:CameraDriver",
+        "ef01": "devices.ef01.driver:Ef01Driver",
+        "folder": "devices.folder.driver:FolderDriver",
+        "gt511": "devices.gt511.driver:GtDriver",
+        "libfprint": "devices.libfprint.driver:LibfprintDriver",
         "hid": "devices.hid.driver:HidPenDriver",
     },
 )

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-BITS_PER_BYTE = 10
+from devices.serial_link import BITS_PER_BYTE
+
 BURST_SECONDS = 0.004
 """Bytes reach the host in bursts this long, as they do through a USB adapter."""
 

@@ -16,6 +16,7 @@ import serialx
 
 from devices.driver import DeviceFault, DriverSettings, FoundDevice
 
+BITS_PER_BYTE = 10
 BUFFER_LIMIT = 1 << 20
 BY_ID = Path("/dev/serial/by-id")
 PRIMARY_UART = Path("/dev/serial0")

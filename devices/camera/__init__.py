@@ -1,0 +1,1 @@
+"""Cameras, for palms and irises."""

@@ -1,0 +1,1 @@
+"""A watched folder, for any scanner or camera that can write a file."""

@@ -1,0 +1,153 @@
+"""The `folder` driver: each file that is finished in a folder is one attempt, and is deleted."""
+
+import asyncio
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from devices.driver import DeviceFault, Driver, DriverContext, DriverSettings
+from devices.folder.inotify import Change, read_changes, watch
+from streamer.errors import BadInput, Refused
+from streamer.frames import Capture, Frame, PoorCapture
+
+MARKER = ".inkridge"
+UNFINISHED_SUFFIXES = (".tmp", ".part", ".partial", ".filepart", ".crdownload", "~")
+ABANDONED_SECONDS = 60.0
+STALE_SECONDS = 10.0
+"""A file that has waited this long is no longer evidence of who is at the door."""
+
+_FINISHED = Change.CLOSED | Change.MOVED_IN
+_LOST_TRACK = Change.FOLDER_DELETED | Change.FOLDER_MOVED | Change.UNMOUNTED | Change.OVERFLOWED
+
+
+class FolderSettings(DriverSettings, frozen=True, kw_only=True):
+    path: Path
+    modality: str = "fingerprint"
+    dpi: Annotated[float, msgspec.Meta(ge=250, le=1000)] | None = None
+    settle_seconds: Annotated[float, msgspec.Meta(ge=0, le=5)] = 0.1
+    """How long a closed file must stay untouched, for writers that reopen it."""
+
+
+class FolderDriver(Driver):
+    Settings = FolderSettings
+
+    def __init__(self, settings: FolderSettings, context: DriverContext) -> None:
+        super().__init__(settings, context)
+        self.settings = settings
+        self._finished: dict[str, float] = {}
+        self._unfinished: dict[str, float] = {}
+
+    @property
+    def modality(self) -> str:
+        return self.settings.modality
+
+    async def run(self) -> None:
+        self._adopt_folder()
+        with watch(self.settings.path) as descriptor:
+            # Whoever left these has gone: reading them would open the door to nobody.
+            for name in _files_in(self.settings.path):
+                self._delete(name)
+            self.report_online()
+            try:
+                while True:
+                    await self._wait(descriptor)
+                    await self._take_next(descriptor)
+            finally:
+                for name in [*self._finished, *self._unfinished]:
+                    self._delete(name)
+                self._finished, self._unfinished = {}, {}
+
+    def _adopt_folder(self) -> None:
+        """Everything here gets deleted, so never start on a folder that holds someone's files."""
+        folder = self.settings.path
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.stat().st_mode & stat.S_IWOTH:
+            raise DeviceFault(f"anyone could present a sample in {folder}: run chmod o-w on it")
+        if not (folder / MARKER).exists():
+            if _files_in(folder):
+                raise DeviceFault(f"{folder} must be empty at first: every file in it is deleted")
+            (folder / MARKER).touch()
+
+    async def _wait(self, descriptor: int) -> None:
+        settle = self.settings.settle_seconds
+        due = [closed + settle for closed in self._finished.values()]
+        due += [touched + ABANDONED_SECONDS for touched in self._unfinished.values()]
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(descriptor, changed.set)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(min(due, default=None)):
+                    await changed.wait()
+        finally:
+            loop.remove_reader(descriptor)
+
+    async def _take_next(self, descriptor: int) -> None:
+        loop = asyncio.get_running_loop()
+        self._note_changes(descriptor)
+        now = loop.time()
+        for name, touched in list(self._unfinished.items()):
+            if now - touched >= ABANDONED_SECONDS:
+                del self._unfinished[name]
+                self._delete(name)
+        name, closed = next(iter(self._finished.items()), ("", now))
+        if not name or now - closed < self.settings.settle_seconds:
+            return
+        del self._finished[name]
+        try:
+            frame = await asyncio.to_thread(self._read, name, now - closed)
+        finally:
+            rewritten = name in self._note_changes(descriptor)
+            if not rewritten:
+                self._delete(name)
+        if frame is not None and not rewritten:
+            self.context.emit(frame)
+
+    def _note_changes(self, descriptor: int) -> set[str]:
+        now = asyncio.get_running_loop().time()
+        written = set()
+        for change, name in read_changes(descriptor):
+            if change & _LOST_TRACK:
+                raise DeviceFault(f"{self.settings.path} was removed, or flooded with files")
+            if name in ("", MARKER):
+                continue
+            self._finished.pop(name, None)
+            self._unfinished.pop(name, None)
+            if not change & (Change.DELETED | Change.MOVED_OUT):
+                written.add(name)
+                temporary = name.startswith(".") or name.lower().endswith(UNFINISHED_SUFFIXES)
+                finished = change & _FINISHED and not temporary
+                (self._finished if finished else self._unfinished)[name] = now
+        return written
+
+    def _read(self, name: str, waited: float) -> Frame | None:
+        context, settings = self.context, self.settings
+        if context.read_sample is None:
+            raise DeviceFault("only a gateway can read a watched folder")
+        path = settings.path / name
+        started = context.clock.monotonic() - waited
+        try:
+            # A link could present any file on this machine, and a pipe would never end.
+            if not stat.S_ISREG(path.lstat().st_mode):
+                return None
+            if waited > STALE_SECONDS:
+                raise Refused("too_late", "The sample waited too long. Try again.")
+            sample = context.read_sample(settings.modality, path, settings.dpi)
+        except FileNotFoundError:
+            return None
+        except (BadInput, OSError) as error:
+            code = error.code if isinstance(error, Refused) else "unreadable"
+            return PoorCapture(context.name, context.clock.monotonic(), started, code, str(error))
+        return Capture(context.name, context.clock.monotonic(), started, sample)
+
+    def _delete(self, name: str) -> None:
+        with suppress(FileNotFoundError, IsADirectoryError):
+            (self.settings.path / name).unlink()
+
+
+def _files_in(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [e.name for e in entries if e.name != MARKER and not e.is_dir(follow_symlinks=False)]

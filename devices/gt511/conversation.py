@@ -1,0 +1,109 @@
+"""Commands, replies and data blocks on a GT link."""
+
+from collections.abc import Container
+from contextlib import suppress
+from typing import NamedTuple
+
+from devices.driver import DeviceFault
+from devices.gt511.codec import (
+    INFO,
+    POWER_UP_BAUD,
+    WINDOW,
+    Command,
+    Decoder,
+    Error,
+    Message,
+    Packet,
+    encode,
+)
+from devices.modules.conversation import Conversation, Garbled, Unanswered
+from devices.serial_link import SerialLink
+
+_REPLY_BYTES = 64
+_ERROR_NAMES = {error.value: error.name.lower().replace("_", " ") for error in Error}
+
+
+class Reply(NamedTuple):
+    """Only `accepted` tells success: no parameter value is set aside to mean failure."""
+
+    accepted: bool
+    parameter: int
+    data: bytes = b""
+
+
+class GtConversation(Conversation[Packet]):
+    longest_transfer = WINDOW.width * WINDOW.height + _REPLY_BYTES
+
+    def __init__(self, link: SerialLink, reply_seconds: float) -> None:
+        self._decoder = Decoder()
+        super().__init__(link, self._decoder, reply_seconds)
+
+    async def greet(self, baud: int) -> None:
+        """Bring the module to `baud`, where an earlier run may have left it already."""
+        for rate in (POWER_UP_BAUD, baud) * 2:
+            await self.link.set_baud(rate)
+            with suppress(Unanswered):
+                await self.ask(Command.OPEN, probes=2)
+                if rate == baud:
+                    return
+                # If only the answer is lost, the module is found at the next rate all the same.
+                await self.ask(Command.SET_BAUD, baud, probes=1)
+        raise DeviceFault(f"the sensor on {self.link.port} does not answer: check power and wiring")
+
+    async def ask(
+        self,
+        command: int,
+        parameter: int = 0,
+        *,
+        allow: Container[int] = (),
+        upload: int = 0,
+        download: bytes = b"",
+        probes: int = 0,
+    ) -> Reply:
+        """An ACK, or a NACK whose error is in `allow`.
+
+        After an ACK, `upload` bytes follow from the module, or `download` goes to it.
+        """
+
+        async def attempt() -> Reply:
+            self._decoder.data_size = upload or INFO.size
+            self._send(encode(Message(command, parameter)), _REPLY_BYTES + upload)
+            reply = await self._reply(command, allow)
+            if reply.accepted and download:
+                self._send(encode(download), _REPLY_BYTES)
+                return await self._reply(command, allow)
+            if reply.accepted and upload:
+                data = await self._receive()
+                if isinstance(data, Message):
+                    raise self._unexpected(f"sends no data for command {command:02X}")
+                return reply._replace(data=data)
+            return reply
+
+        return await self._exchange(attempt, probes)
+
+    async def _reply(self, command: int, allow: Container[int]) -> Reply:
+        match await self._receive():
+            case Message(Command.ACK, result):
+                return Reply(True, result)
+            case Message(Command.NACK, error) if error in allow:
+                return Reply(False, error)
+            case Message(Command.NACK, Error.COMMUNICATION):
+                raise Garbled(f"does not understand command {command:02X}")
+            case Message(Command.NACK, error):
+                name = _ERROR_NAMES.get(error, "unknown")
+                raise self._unexpected(f"answers command {command:02X} with {error:X} ({name})")
+        raise self._unexpected("sends data unasked")
+
+    async def _find_step(self) -> None:
+        self._decoder.data_size = INFO.size
+        self._send(encode(Message(Command.OPEN, 1)), self.longest_transfer)
+        previous = await self._receive()
+        while isinstance(previous, Message) and isinstance(
+            packet := await self._receive(), Message
+        ):
+            self._discard(previous)
+            previous = packet
+
+    def _is_reply(self, packet: Packet) -> bool:
+        # An information block shows that the ACK before it was not the one it was taken for.
+        return isinstance(packet, Message) or len(packet) == INFO.size

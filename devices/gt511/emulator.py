@@ -1,0 +1,137 @@
+"""A GT module on a pseudo-terminal. No log of a real one exists, so its delays are estimates."""
+
+import secrets
+from pathlib import Path
+
+from devices.gt511 import codec
+from devices.gt511.codec import Command, Error, Message, Packet
+from devices.modules.emulator import Model, ModuleEmulator
+from devices.serial_emulator import CLEAN, Wire
+
+GT511C3 = Model("GT", codec.WINDOW, capacity=200, template_size=codec.TEMPLATE_SIZE)
+GT521F52 = Model("GT", codec.WINDOW, capacity=3000, template_size=codec.TEMPLATE_SIZE)
+
+QUERY_SECONDS = 0.01
+SECONDS: dict[int, float] = {
+    Command.CAPTURE: 0.15,
+    Command.MAKE_TEMPLATE: 0.3,
+    Command.IDENTIFY: 0.5,
+    Command.VERIFY: 0.3,
+    Command.ENROL_1: 0.5,
+    Command.ENROL_2: 0.5,
+    Command.ENROL_3: 0.5,
+}
+
+
+def _ack(result: int = 0, data: bytes = b"") -> bytes:
+    return codec.encode(Message(Command.ACK, result)) + (codec.encode(data) if data else b"")
+
+
+def _nack(error: int) -> bytes:
+    return codec.encode(Message(Command.NACK, error))
+
+
+class GtEmulator(ModuleEmulator[Packet]):
+    """It enrolls only without saving, and only the larger model has security levels."""
+
+    def __init__(
+        self, path: Path, model: Model = GT511C3, *, wire: Wire = CLEAN, speed: float = 1.0
+    ) -> None:
+        decoder = codec.Decoder()
+        decoder.data_size = model.template_size
+        super().__init__(path, codec.POWER_UP_BAUD, model, decoder, wire, speed)
+        self.serial = secrets.token_bytes(16)
+        self.lit = False
+        self._samples: list[bytes] | None = None
+        self._receiving: int | None = None
+
+    def power_up(self) -> None:
+        super().power_up()
+        self.baud = codec.POWER_UP_BAUD
+        self.lit = False
+        self._samples = self._receiving = None
+
+    def _handle(self, packet: Packet) -> None:
+        target, self._receiving = self._receiving, None
+        if isinstance(packet, Message):
+            parts = (self._system, self._matching, self._enrolment, self._library)
+            replies = (part(*packet) for part in parts)
+            reply = next(filter(None, replies), _nack(Error.UNSUPPORTED))
+            self._answer(packet.code, reply, SECONDS.get(packet.code, QUERY_SECONDS))
+            if packet.code == Command.SET_BAUD:
+                self.baud = packet.parameter
+        elif target is not None:
+            duplicate = None if target >= codec.SKIP_DUPLICATE_CHECK else self._find(packet)
+            if duplicate is None:
+                self.slots[target % codec.SKIP_DUPLICATE_CHECK] = packet
+            reply = _ack() if duplicate is None else _nack(duplicate)
+            self._answer(Command.SET_TEMPLATE, reply, QUERY_SECONDS)
+
+    def _system(self, command: int, parameter: int) -> bytes | None:
+        match command:
+            case Command.OPEN:
+                return _ack(data=codec.INFO.pack(0x20170313, 0, self.serial) if parameter else b"")
+            case Command.LIGHT:
+                self.lit = bool(parameter)
+            case Command.SET_SECURITY_LEVEL if self.model == GT521F52:
+                self.security_level = parameter
+            case Command.SET_BAUD:
+                pass
+            case _:
+                return None
+        return _ack()
+
+    def _matching(self, command: int, parameter: int) -> bytes | None:
+        features = self._features()
+        match command:
+            case Command.CAPTURE:
+                return _ack() if self.lit and self._capture() else _nack(Error.NO_FINGER)
+            case Command.MAKE_TEMPLATE:
+                return _ack(data=features) if features else _nack(Error.POOR_FINGER)
+            case Command.GET_IMAGE if self._picture:
+                return _ack(data=self._picture.pixels.tobytes())
+            case Command.IDENTIFY if not self.slots:
+                return _nack(Error.LIBRARY_EMPTY)
+            case Command.IDENTIFY:
+                slot = self._find(features)
+                return _nack(Error.NOT_IDENTIFIED) if slot is None else _ack(slot)
+            case Command.VERIFY if parameter in self.slots:
+                return _ack() if self.slots[parameter] == features else _nack(Error.NOT_VERIFIED)
+        return None
+
+    def _enrolment(self, command: int, parameter: int) -> bytes | None:
+        if command == Command.ENROL_START and parameter == codec.UNSAVED:
+            self._samples = []
+            return _ack()
+        if not Command.ENROL_1 <= command <= Command.ENROL_3:
+            return None
+        if self._samples is None or len(self._samples) != command - Command.ENROL_1:
+            return _nack(Error.OUT_OF_TURN)
+        if (features := self._features()) is None:
+            return _nack(Error.POOR_FINGER)
+        if any(sample != features for sample in self._samples):
+            return _nack(Error.ENROLMENT_FAILED)
+        self._samples.append(features)
+        return _ack(data=features if command == Command.ENROL_3 else b"")
+
+    def _library(self, command: int, parameter: int) -> bytes | None:
+        match command:
+            case Command.COUNT:
+                return _ack(len(self.slots))
+            case Command.DELETE_ALL:
+                reply = _ack() if self.slots else _nack(Error.LIBRARY_EMPTY)
+                self.slots.clear()
+                return reply
+            case Command.SET_TEMPLATE:
+                if parameter % codec.SKIP_DUPLICATE_CHECK >= self.model.capacity:
+                    return _nack(Error.BAD_SLOT)
+                self._receiving = parameter
+                return _ack()
+            case Command.IS_USED | Command.GET_TEMPLATE | Command.DELETE | Command.VERIFY:
+                if parameter not in self.slots:
+                    exists = parameter < self.model.capacity
+                    return _nack(Error.SLOT_UNUSED if exists else Error.BAD_SLOT)
+                if command == Command.DELETE:
+                    del self.slots[parameter]
+                return _ack(data=self.slots[parameter] if command == Command.GET_TEMPLATE else b"")
+        return None

@@ -1,0 +1,1 @@
+"""USB image scanners, through the system's libfprint."""

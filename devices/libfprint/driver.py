@@ -1,0 +1,71 @@
+"""The `libfprint` driver."""
+
+import asyncio
+import sys
+from asyncio.subprocess import PIPE
+from contextlib import suppress
+
+import msgspec
+import numpy as np
+
+from devices.driver import DeviceFault, Driver, DriverContext, DriverSettings, FoundDevice
+from devices.libfprint import worker
+from devices.libfprint.library import scanners
+from streamer.frames import Capture, DeviceState, PoorCapture
+from streamer.samples import GreyImage
+
+_REPORTS: msgspec.msgpack.Decoder[worker.Report] = msgspec.msgpack.Decoder(worker.Report)
+
+
+class LibfprintSettings(DriverSettings, frozen=True, kw_only=True):
+    kind: str = ""
+    """libfprint's name for the scanner's driver, such as `uru4000`. Unset: the only scanner."""
+
+
+class LibfprintDriver(Driver):
+    Settings = LibfprintSettings
+    modality = "fingerprint"
+
+    def __init__(self, settings: LibfprintSettings, context: DriverContext) -> None:
+        super().__init__(settings, context)
+        self.settings = settings
+
+    @classmethod
+    def discover(cls) -> list[FoundDevice]:
+        with suppress(DeviceFault), scanners() as found:
+            return [FoundDevice(scanner.name, {"kind": scanner.kind}) for scanner in found]
+        return []
+
+    async def run(self) -> None:
+        # -P keeps the working directory off the worker's import path.
+        command = (sys.executable, "-P", "-m", worker.__name__, self.settings.kind)
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, start_new_session=True
+        )
+        assert process.stdout
+        try:
+            while True:
+                length = int.from_bytes(await process.stdout.readexactly(worker.LENGTH_BYTES))
+                self._pass_on(_REPORTS.decode(await process.stdout.readexactly(length)))
+        except asyncio.IncompleteReadError as error:
+            raise DeviceFault("libfprint stopped unexpectedly") from error
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
+
+    def _pass_on(self, report: worker.Report) -> None:
+        context = self.context
+        now = context.clock.monotonic()
+        match report:
+            case worker.Absent(cause):
+                context.emit(DeviceState(context.name, now, False, cause))
+            case worker.Opened():
+                self.report_online()
+            case worker.Picture(pixels, width, dpi):
+                image = GreyImage(np.frombuffer(pixels, np.uint8).reshape(-1, width), dpi)
+                context.emit(Capture(context.name, now, now, image))
+            case worker.Poor(code, advice):
+                context.emit(PoorCapture(context.name, now, now, code, advice))
+            case worker.Failed(cause):
+                raise DeviceFault(cause)

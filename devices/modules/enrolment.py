@@ -1,0 +1,72 @@
+"""An enrolment at a module: its own template, and the pictures of the same presses."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from devices.modules.module import Module
+from devices.modules.presses import Presses
+from streamer.errors import Refused
+from streamer.samples import GreyImage
+
+
+class Guide(Protocol):
+    """The gateway's side of an enrolment."""
+
+    async def vet(self, image: GreyImage) -> None:
+        """Raise `Refused` to have this press repeated."""
+
+    def progress(self, taken: int, needed: int, refusal: Refused | None) -> None:
+        """Called before the first press, and after each."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleEnrolment:
+    model: str
+    template: bytes
+    images: tuple[GreyImage, ...]
+    """Empty if the module does not give pictures away."""
+
+
+async def collect(
+    module: Module,
+    presses: Presses,
+    guide: Guide,
+    pictures: int,
+    between_polls: Callable[[], Awaitable[None]],
+) -> ModuleEnrolment:
+    """Take presses until there is a template and, where possible, that many pictures."""
+
+    async def examine() -> list[GreyImage]:
+        await module.check_capture()
+        image = await module.upload_image()
+        if image is None:
+            return []
+        await guide.vet(image)
+        return [image]
+
+    images: list[GreyImage] = []
+    template = None
+    taken, needed = 0, max(pictures, module.presses)
+    guide.progress(taken, needed, None)
+    while template is None or taken < needed:
+        await between_polls()
+        try:
+            uploaded = await presses.poll(module, examine, best=True)
+        except Refused as refusal:
+            guide.progress(taken, needed, refusal)
+            continue
+        if uploaded is None:
+            continue
+        try:
+            template = template or await module.add_press(taken)
+        except Refused as refusal:
+            taken, images = 0, []
+            guide.progress(taken, needed, refusal)
+            continue
+        taken += 1
+        images += uploaded
+        if not uploaded:
+            needed = max(taken, module.presses)
+        guide.progress(taken, needed, None)
+    return ModuleEnrolment(module.model, template, tuple(images))

@@ -1,0 +1,98 @@
+"""What a fingerprint module can do, whatever its protocol."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from streamer.errors import Refused
+from streamer.samples import GreyImage
+
+
+def poor_print() -> Refused:
+    return Refused("poor_print", "Press the whole fingertip flat, and hold it still.")
+
+
+def presses_differ() -> Refused:
+    return Refused("presses_differ", "The presses did not agree. Start again, with one finger.")
+
+
+class Module(ABC):
+    """A connected module. Any method raises `DeviceFault` if the module stops making sense."""
+
+    presses: ClassVar[int]
+    """How many presses make one template."""
+    model: str
+    """The same for modules that can share templates."""
+    capacity: int
+
+    @property
+    @abstractmethod
+    def stale_replies(self) -> int:
+        """Rises whenever a reply turns out to have been out of place."""
+
+    @abstractmethod
+    async def identity(self) -> str:
+        """What tells this module from any other, asked afresh."""
+
+    @abstractmethod
+    async def claim(self) -> str:
+        """Give the module a new identity, if it can hold one, and return its identity."""
+
+    @abstractmethod
+    async def set_security_level(self, level: int) -> None:
+        """From 1 to 5, the strictest. A module without levels keeps its own."""
+
+    @abstractmethod
+    async def light(self, state: str) -> None:
+        """Show a `Feedback.state`, if the module has a light."""
+
+    @abstractmethod
+    async def capture(self, best: bool) -> bool:
+        """Take a picture if a finger is there. `best` trades speed for quality."""
+
+    @abstractmethod
+    async def check_capture(self) -> None:
+        """Raise `Refused` unless the module finds a usable print in its picture."""
+
+    @abstractmethod
+    async def upload_image(self) -> GreyImage | None:
+        """The picture, or None if this module does not give pictures away."""
+
+    @abstractmethod
+    async def search(self) -> int | None:
+        """The slot that matches the picture. Raises `Refused` if that is too poor."""
+
+    @abstractmethod
+    async def verify(self, slot: int) -> bool:
+        """Whether the picture just searched for matches this slot."""
+
+    @abstractmethod
+    async def add_press(self, number: int) -> bytes | None:
+        """Use the picture as an enrolment's press, counted from 0. The last gives the template.
+
+        Raises `Refused` if the enrolment must start again.
+        """
+
+    async def template_from(self, images: Sequence[GreyImage]) -> bytes | None:
+        """A template from pictures that another scanner took, if this module can make one."""
+        return None
+
+    @abstractmethod
+    async def count(self) -> int:
+        """How many slots are in use."""
+
+    @abstractmethod
+    async def read(self, slot: int) -> bytes | None:
+        """The template in a slot, or None if it is empty."""
+
+    @abstractmethod
+    async def write(self, slot: int, template: bytes) -> None:
+        """Try to fill a slot. Only reading it back tells whether that worked."""
+
+    @abstractmethod
+    async def delete(self, slot: int) -> None:
+        """Empty a slot, which may be empty already."""
+
+    @abstractmethod
+    async def clear(self) -> None:
+        """Empty every slot."""

@@ -12,6 +12,9 @@ from streamer.clock import Clock
 from streamer.frames import DeviceState, Frame
 from streamer.samples import Sample
 
+Tap = Callable[[Literal["description", "received", "sent"], float, bytes], None]
+"""Takes a device's raw bytes, with their kind and their time."""
+
 
 class DeviceFault(Exception):
     """The device is absent, gone or misbehaving. The message tells an installer which."""
@@ -39,6 +42,8 @@ class DriverContext:
     """Puts a frame on the bus. It never blocks, and must be called on the event loop."""
     read_sample: Callable[[str, Path, float | None], Sample] | None = None
     """Reads a file as the named modality does, at a given dpi. It blocks, and raises `BadInput`."""
+    tap: Tap | None = None
+    """Set only by `inkridge record`, and called on the event loop."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Any USB HID pen, read as its own report descriptor describes it."""

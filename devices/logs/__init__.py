@@ -1,0 +1,5 @@
+"""Device logs: our own recordings, and those of hid-recorder, usbhid-dump and evemu."""
+
+from devices.logs.replay import decode_reports, replay_frames
+
+__all__ = ["decode_reports", "replay_frames"]

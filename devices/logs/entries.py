@@ -1,0 +1,55 @@
+"""What every log reader yields. Times are in seconds from the start of the log."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from devices.pen.events import Transfer
+from streamer.errors import BadInput
+from streamer.frames import Frame
+
+# Far shorter than any pause that ends a signature, so that batching changes no decision.
+BATCH_SECONDS = 0.25
+BATCH_TRANSFERS = 1024
+# Reports of different interfaces are logged slightly out of order.
+DISORDER_SECONDS = 0.1
+LONGEST_LOG_SECONDS = 1e9
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    """The transfers that follow come from a pen that this driver reads with this description."""
+
+    driver: str
+    description: bytes
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+Entry = Opened | Transfer | Frame
+
+
+def batched(entries: Iterable[Entry]) -> Iterator[Opened | list[Transfer] | Frame]:
+    """Gather transfers that are close in time, and see that time never runs backwards."""
+    batch: list[Transfer] = []
+    latest = batch_end = 0.0
+    for entry in entries:
+        if not isinstance(entry, tuple):
+            if batch:
+                yield batch
+                batch = []
+            yield entry
+            continue
+        time = entry[0]
+        if latest <= time < LONGEST_LOG_SECONDS:
+            latest = time
+        elif latest - DISORDER_SECONDS <= time < latest:
+            entry = (latest, entry[1])
+        else:
+            raise BadInput(f"the time jumps from {latest:.6f} s to {time:.6f} s")
+        if latest > batch_end or len(batch) == BATCH_TRANSFERS:
+            if batch:
+                yield batch
+            batch, batch_end = [], latest + BATCH_SECONDS
+        batch.append(entry)
+    if batch:
+        yield batch

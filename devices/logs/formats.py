@@ -1,0 +1,74 @@
+"""Tells a log's format from its content, and opens it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from devices.logs.entries import Entry
+from devices.logs.hid_interfaces import Interfaces
+from devices.logs.hid_recorder import descriptors_of_hid_recorder, read_hid_recorder
+from devices.logs.usbhid_dump import descriptors_of_usbhid_dump, read_usbhid_dump
+from streamer.errors import BadInput
+
+HEAD_BYTES = 1 << 20
+"""A text log shows its format within this much, and a descriptor file is no longer."""
+
+_FIRST_SIGN = re.compile(
+    r"^[ \t]*(?:"
+    r"(?P<evemu>[AB]: [0-9a-fA-F]{2} |E:\s+\S+\s+[0-9a-fA-F]{4}\s+[0-9a-fA-F]{4}\s)"
+    r"|(?P<hid_recorder>[RE]:\s+\d)"
+    r"|(?P<usbhid_dump>[\d:]+:(?:STREAM|DESCRIPTOR)\s))",
+    re.MULTILINE,
+)
+
+
+def read_log(path: Path, descriptor: Path | None) -> Iterator[Entry]:
+    interfaces = _read_descriptors(descriptor) if descriptor else None
+    with _open_text(path) as file:
+        head = file.readlines(HEAD_BYTES)
+        lines = chain(head, file)
+        match _format_of(head):
+            case "hid_recorder":
+                yield from read_hid_recorder(lines, interfaces)
+            case "usbhid_dump":
+                yield from read_usbhid_dump(lines, interfaces)
+            case _:
+                raise BadInput(
+                    "this is not a log of `inkridge record`, hid-recorder, usbhid-dump or evemu"
+                )
+
+
+def _open_text(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def _format_of(lines: Iterable[str]) -> str | None:
+    return next((sign.lastgroup for line in lines if (sign := _FIRST_SIGN.match(line))), None)
+
+
+def _read_descriptors(path: Path) -> Interfaces:
+    """From either tool's output, from bare hex, or from the binary file in sysfs."""
+    with path.open("rb") as file:
+        content = file.read(HEAD_BYTES)
+    text = content.decode("utf-8-sig", errors="replace")
+    lines = [f"{line}\n" for line in text.splitlines()]
+    interfaces = Interfaces()
+    try:
+        match _format_of(lines):
+            case "hid_recorder":
+                descriptors = list(descriptors_of_hid_recorder(lines))
+            case "usbhid_dump":
+                descriptors = list(descriptors_of_usbhid_dump(lines))
+            case _ if "".join(text.split()).isprintable() and "\ufffd" not in text:
+                descriptors = [(None, bytes.fromhex(text))]
+            case _:
+                descriptors = [(None, content)]
+        if not any(descriptor for _, descriptor in descriptors):
+            raise BadInput("it is empty")
+        for interface, descriptor in descriptors:
+            interfaces.describe(interface, descriptor)
+    except ValueError as error:
+        raise BadInput(f"{path} holds no usable report descriptor: {error}") from error
+    return interfaces

@@ -1,0 +1,64 @@
+"""The text that hid-recorder writes: `R:` a descriptor, `E:` a report, `D:` another device."""
+
+from collections.abc import Iterable, Iterator
+
+from devices.logs.entries import Entry
+from devices.logs.hid_interfaces import Interfaces
+from devices.pen.events import Transfer
+from streamer.errors import BadInput
+
+
+def read_hid_recorder(lines: Iterable[str], interfaces: Interfaces | None) -> Iterator[Entry]:
+    """Descriptors given in `interfaces` replace those in the log."""
+    own_descriptors = interfaces is None
+    interfaces = interfaces or Interfaces()
+    device, start = 0, None
+    for number, line in enumerate(lines, 1):
+        if line[0] == "#":
+            continue
+        try:
+            words = line.split(None, 3)
+            if words and words[0] == "E:":
+                time = float(words[1])
+                if start is None:
+                    start = time
+                if len(words) == 3 and int(words[2]) == 0:
+                    continue
+                report = _counted_bytes(words[2], words[3])
+                if device != interfaces.current:
+                    if not (opened := interfaces.switch_to(device, report)):
+                        continue
+                    yield opened
+                yield time - start, report
+            elif line.lstrip().startswith("D:"):
+                device = int(line.partition(":")[2])
+            elif own_descriptors and line.lstrip().startswith("R:"):
+                interfaces.describe(device, _counted_bytes(*line.split(None, 2)[1:]))
+        except BadInput as error:
+            raise BadInput(f"line {number}: {error}") from error
+        except (ValueError, IndexError) as error:
+            # Interrupting a recorder cuts its last line short.
+            if line.endswith("\n") or start is None:
+                raise BadInput(f"line {number} is damaged: {line.strip()[:60]!r}") from error
+
+
+def descriptors_of_hid_recorder(lines: Iterable[str]) -> Iterator[tuple[int | None, bytes]]:
+    device = None
+    for line in map(str.strip, lines):
+        if line.startswith("D:"):
+            device = int(line[2:])
+        elif line.startswith("R:"):
+            yield device, _counted_bytes(*line.split(None, 2)[1:])
+
+
+def format_hid_recorder(descriptor: bytes, reports: Iterable[Transfer]) -> str:
+    """A log of these reports, as hid-recorder would have written it."""
+    events = (f"E: {time:013.6f} {len(report)} {report.hex(' ')}\n" for time, report in reports)
+    return f"R: {len(descriptor)} {descriptor.hex(' ')}\n" + "".join(events)
+
+
+def _counted_bytes(count: str = "", digits: str = "") -> bytes:
+    data = bytes.fromhex(digits)
+    if len(data) != int(count):
+        raise ValueError("the stated length is wrong")
+    return data

@@ -1,0 +1,67 @@
+"""Runs a log through the codec and the tracker of the driver that would have read it live."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from devices.logs.entries import Opened, batched
+from devices.logs.formats import read_log
+from devices.pen.driver import PenDriver
+from devices.pen.events import PenEvent, PenReport
+from devices.pen.settings import PenSettings
+from devices.pen.tracker import PenTracker
+from devices.registry import DRIVERS
+from streamer.errors import BadInput
+from streamer.frames import Frame
+
+
+def decode_reports(path: Path, descriptor: Path | None = None) -> Iterator[PenReport]:
+    """Every pen report in a log, uncorrected, as the device declares it."""
+    for step in _decode(path, descriptor):
+        if isinstance(step, tuple):
+            yield from (event for event in step[0] if isinstance(event, tuple))
+
+
+def replay_frames(path: Path, source: str, descriptor: Path | None = None) -> Iterator[Frame]:
+    """The frames that the live driver would have emitted, timed from the start of the log."""
+    tracker = PenTracker(source, PenSettings())
+    for step in _decode(path, descriptor):
+        if isinstance(step, tuple):
+            yield from tracker.frames(*step)
+        elif isinstance(step, Opened):
+            driver = _pen_driver(step)
+            settings = msgspec.convert(step.settings, driver.Settings)
+            tracker = driver.tracker(step.description, source, settings)
+        else:
+            yield from tracker.frames([], step.time)
+            yield replace(step, source=source)
+    yield from tracker.frames([], math.inf)
+
+
+def _decode(
+    path: Path, descriptor: Path | None
+) -> Iterator[Opened | tuple[list[PenEvent], float] | Frame]:
+    codec = None
+    try:
+        for entry in batched(read_log(path, descriptor)):
+            if isinstance(entry, list):
+                if codec:
+                    yield codec.decode(entry), entry[-1][0]
+                continue
+            if isinstance(entry, Opened):
+                driver = _pen_driver(entry)
+                msgspec.convert(entry.settings, driver.Settings)
+                codec = driver.codec(entry.description)
+            yield entry
+    except (BadInput, msgspec.ValidationError) as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def _pen_driver(opened: Opened) -> type[PenDriver]:
+    driver = DRIVERS.load(opened.driver)
+    if not issubclass(driver, PenDriver):
+        raise BadInput(f"{opened.driver} is not a pen's driver")
+    return driver

@@ -12,6 +12,7 @@ MODALITIES: "Registry[Modality[Any, Any]]" = Registry(
     "inkridge.modalities",
     {
         "signature": "pipelines.signature.modality:Signature",
+        "fingerprint": "pipelines.fingerprint.modality:Fingerprint",
         "palm": "pipelines.palm.modality:Palm",
         "iris": "pipelines.iris.modality:Iris",
     },

@@ -1,0 +1,12 @@
+"""Fingerprints: `extract` makes a template, and a `Gallery` compares and searches them."""
+
+from pipelines.fingerprint.gallery import Gallery
+from pipelines.fingerprint.template import (
+    Template,
+    combine,
+    export_template,
+    extract,
+    import_template,
+)
+
+__all__ = ["Gallery", "Template", "combine", "export_template", "extract", "import_template"]

@@ -1,0 +1,72 @@
+"""The steps from a picture to its ridges and minutiae, in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.fingerprint.contrast import band_pass, equalise, local_contrast, resample
+from pipelines.fingerprint.enhancement import enhance
+from pipelines.fingerprint.frequency import USUAL, measure_frequency, smooth_frequency
+from pipelines.fingerprint.maps import BLOCK, Map, Mask, block_means, blur, ramp, to_pixels
+from pipelines.fingerprint.minutiae import find_minutiae
+from pipelines.fingerprint.orientation import angles, ridge_flow
+from pipelines.fingerprint.segmentation import bounds, presence, segment
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Analysis:
+    """Every step's result for the part of a picture that holds the finger, in working pixels."""
+
+    origin: tuple[int, int]
+    """Where that part starts in the whole picture, as x and y."""
+    frame: tuple[int, int]
+    """The whole picture's width and height."""
+    grey: Map
+    angle: Map
+    waves: Map
+    minutiae: Map
+    # The rest are by block.
+    flow: Map
+    frequency: Map
+    clarity: Map
+    """From 0 to 1: how much of the picture is explained by regular ridges."""
+    mask: Mask
+
+
+def analyse(image: NDArray[np.uint8], dpi: float) -> Analysis:
+    """Find the ridges in a picture, whatever its quality."""
+    grey = resample(image, dpi)
+    detail = band_pass(grey)
+    contrast = local_contrast(detail)
+    present = presence(contrast)
+    blocks = bounds(present)
+    pixels = tuple(slice(s.start * BLOCK, s.stop and s.stop * BLOCK) for s in blocks)
+    present = present[blocks]
+    ridges = equalise(detail[pixels], contrast[blocks])
+    touched = blur(present, 1.0) > 0.15
+
+    # A first, broad filter finds the frequency, and clears the way for a better orientation.
+    flow = ridge_flow(ridges, present)
+    angle = angles(to_pixels(flow))
+    waves = enhance(ridges, angle, np.full_like(present, USUAL), touched, 3.0, 1.6)
+    measured, strength = measure_frequency(waves, angle)
+    frequency = smooth_frequency(measured, strength * present, 2.5)
+
+    waves = enhance(ridges, angle, frequency, touched, 3.6, 2.8)
+    measured, strength = measure_frequency(waves, angle)
+    energy = blur(block_means(ridges * ridges), 1.3) + np.float32(0.05)
+    clarity = ramp(blur(strength, 1.3) / (2 * energy), 0.15, 0.75) * present
+    mask = segment(clarity)
+    return Analysis(
+        origin=(pixels[1].start, pixels[0].start),
+        frame=(grey.shape[1], grey.shape[0]),
+        grey=grey[pixels],
+        angle=angle,
+        waves=waves,
+        minutiae=find_minutiae(waves, angle, clarity, mask),
+        flow=flow,
+        frequency=smooth_frequency(measured, strength * present, 0.8),
+        clarity=clarity * mask,
+        mask=mask,
+    )

@@ -1,0 +1,34 @@
+"""From any sensor's picture to ridges of one size and one contrast."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map, block_means, blur, to_pixels
+
+
+def resample(image: NDArray[np.uint8], dpi: float) -> Map:
+    """The picture in working pixels, cut to whole blocks."""
+    scale = STANDARD_DPI / dpi / PIXEL
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    grey = cv2.resize(image, None, fx=scale, fy=scale, interpolation=method)
+    rows, columns = (side - side % BLOCK for side in grey.shape)
+    return grey[:rows, :columns].astype(np.float32)
+
+
+def band_pass(grey: Map) -> Map:
+    """What varies at the scale of ridges, which come out positive."""
+    detail = blur(grey, 2.2) - blur(grey, 0.6)
+    # A second pass takes out the halo that the edge of a dark finger leaves.
+    return detail - blur(detail, 2.6)
+
+
+def local_contrast(detail: Map) -> Map:
+    """The ridges' amplitude in grey levels, by block."""
+    return np.sqrt(blur(block_means(detail * detail), 0.8))
+
+
+def equalise(detail: Map, contrast: Map) -> Map:
+    """Ridges with an amplitude near one, whether faint or dark."""
+    floor = np.float32(0.05 * contrast.max() + 0.2)
+    return np.clip(detail * to_pixels(1 / (contrast + floor)), -1.6, 1.6)

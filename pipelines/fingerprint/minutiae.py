@@ -1,0 +1,70 @@
+"""Where ridges end or fork.
+
+At such a point the wave's phase winds once round. That place stays put when pressure turns an
+ending into a fork, whereas a skeleton's end or branch moves by half a ridge.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from pipelines.fingerprint.frequency import facing
+from pipelines.fingerprint.maps import BLOCK, Map, Mask
+from pipelines.kernel import kernel
+
+X, Y, DIRECTION, QUALITY, FORK = range(5)
+"""The columns of a table of minutiae. The direction points to the side with the extra ridge."""
+
+MOST_MINUTIAE = 96
+_MOST_CANDIDATES = 2000
+
+
+def find_minutiae(waves: Map, angle: Map, clarity: Map, mask: Mask) -> Map:
+    """The most reliable minutiae, best first, in working pixels."""
+    found = _spirals(waves, angle, mask)
+    depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    at = tuple((found[:, [Y, X]].T // BLOCK).astype(np.intp))
+    found[:, QUALITY] = clarity[at] * np.clip((depth[at] - 0.7) / 2.5, 0, 1) * _solitude(found)
+    found = found[np.argsort(-found[:, QUALITY], kind="stable")[:MOST_MINUTIAE]]
+    return found[found[:, QUALITY] > 0.12]
+
+
+@kernel
+def _spirals(waves: Map, angle: Map, mask: Mask) -> Map:
+    found = np.zeros((_MOST_CANDIDATES, 5), np.float32)
+    count = 0
+    for y in range(2, waves.shape[0] - 3):
+        for x in range(2, waves.shape[1] - 3):
+            if not mask[y // BLOCK, x // BLOCK] or count == _MOST_CANDIDATES:
+                continue
+            own = angle[y, x]
+            real, imaginary = waves[y, x, 0], waves[y, x, 1]
+            winding = 0
+            for v, u in ((y, x + 1), (y + 1, x + 1), (y + 1, x), (y, x)):
+                next_real = waves[v, u, 0]
+                next_imaginary = facing(waves[v, u, 1], angle[v, u], own)
+                if (imaginary > 0) != (next_imaginary > 0):
+                    winding += 1 if real * next_imaginary > imaginary * next_real else -1
+                real, imaginary = next_real, next_imaginary
+            if abs(winding) == 2:
+                direction = own if winding > 0 else own + math.pi
+                found[count, X], found[count, Y] = x + 0.5, y + 0.5
+                found[count, DIRECTION] = direction
+                u, v = int(x + 1 + 2 * math.cos(direction)), int(y + 1 + 2 * math.sin(direction))
+                found[count, FORK] = waves[v, u, 0] < 0
+                count += 1
+    return found[:count]
+
+
+@kernel
+def _solitude(found: Map) -> Map:
+    """Near 0 for minutiae that come in close, opposed pairs or in crowds, as noise makes them."""
+    solitude = np.ones(len(found), np.float32)
+    for i in range(len(found)):
+        for j in range(len(found)):
+            squared = (found[i, X] - found[j, X]) ** 2 + (found[i, Y] - found[j, Y]) ** 2
+            if i != j and squared < 200:
+                opposed = math.cos(found[i, DIRECTION] - found[j, DIRECTION]) < 0
+                solitude[i] *= 1 - (1.0 if opposed else 0.4) * math.exp(-squared / 60)
+    return solitude

@@ -1,0 +1,163 @@
+"""Fingerprints behind the interface that every trait shares."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pipelines import mahalanobis
+from pipelines.calibration import PROMISED_FALSE_ACCEPT_RATE
+from pipelines.fingerprint import corpora, files
+from pipelines.fingerprint.fingercode import fingercode, vector_similarity
+from pipelines.fingerprint.gallery import Gallery, compare
+from pipelines.fingerprint.maps import STANDARD_DPI
+from pipelines.fingerprint.model import SAFETY_FACTOR, shipped_model
+from pipelines.fingerprint.quality import ADVICE, Quality
+from pipelines.fingerprint.record import grid
+from pipelines.fingerprint.screening import screen
+from pipelines.fingerprint.synthetic import impression
+from pipelines.fingerprint.template import Template, combine, extract, import_template
+from pipelines.modality import Arrays, CorpusEntry, Index, Modality
+from streamer.errors import Refused
+from streamer.samples import ForeignTemplate, GreyImage, Sample
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FORMAT = 1
+_LEAST_REFERENCE_QUALITY = 0.3
+
+Enrolled = Template | mahalanobis.Vector
+"""A vector under the method "mahalanobis"."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Features:
+    template: Template
+    quality: Quality
+    vector: mahalanobis.Vector | None
+
+
+class Fingerprint(Modality[Features, Enrolled]):
+    name = "fingerprint"
+    methods = ("default", "mahalanobis")
+    suffixes = files.SUFFIXES
+    guided_references = 6
+
+    @property
+    def version(self) -> str:
+        return f"{_FORMAT}-{self.settings.method}-{shipped_model().digest}"
+
+    @property
+    def _uses_vectors(self) -> bool:
+        return self.settings.method == "mahalanobis"
+
+    def read(self, path: Path, dpi: float | None = None) -> Sample:
+        return files.read_sample(path, dpi)
+
+    def extract(self, sample: Sample) -> Features:
+        if isinstance(sample, GreyImage):
+            template = extract(sample.pixels, files.plausible_dpi(sample.dpi))
+        elif isinstance(sample, ForeignTemplate) and not self._uses_vectors:
+            template = import_template(sample.record)
+        else:
+            raise Refused("wrong_kind", "this fingerprint method needs a picture of a finger")
+        assert template.quality is not None
+        vector = None
+        if self._uses_vectors:
+            vector = shipped_model().projection(fingercode(grid(template.words)))
+        return Features(template, template.quality, vector)
+
+    def quality(self, features: Features) -> float:
+        return features.quality.value
+
+    def vet_reference(self, features: Features) -> None:
+        value, weakness = features.quality
+        if value < _LEAST_REFERENCE_QUALITY:
+            raise Refused(weakness, ADVICE[weakness])
+
+    def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Enrolled:
+        if vectors := [touch.vector for touch in references if touch.vector is not None]:
+            return mahalanobis.centre(vectors)
+        return combine([touch.template for touch in references])
+
+    def compare(self, template: Enrolled, probe: Features) -> float:
+        if isinstance(template, Template):
+            return compare(template, probe.template)
+        assert probe.vector is not None
+        return shipped_model().vector_calibration.score(vector_similarity(template, probe.vector))
+
+    def calibrated_threshold(self, false_accept_rate: float | None, gallery_size: int) -> float:
+        model = shipped_model()
+        calibration = model.vector_calibration if self._uses_vectors else model.calibration
+        rate = false_accept_rate or PROMISED_FALSE_ACCEPT_RATE
+        return calibration.threshold(rate / SAFETY_FACTOR, gallery_size)
+
+    def dump(self, template: Enrolled) -> Arrays:
+        return {"words": template.words} if isinstance(template, Template) else {"vector": template}
+
+    def load(self, arrays: Arrays) -> Enrolled:
+        if "vector" in arrays:
+            return np.array(arrays["vector"], np.float32)
+        # A copy, as a read-only array would have the kernels compiled a second time.
+        return Template(np.array(arrays["words"], np.uint64))
+
+    def index(self) -> Index[Features, Enrolled]:
+        return super().index() if self._uses_vectors else FingerprintIndex(self)
+
+    def find_corpus(self, folder: Path) -> list[CorpusEntry] | None:
+        return corpora.find_corpus(folder)
+
+    def synthesise(self, person: int, attempt: int) -> GreyImage:
+        return GreyImage(impression(person, attempt), STANDARD_DPI)
+
+    def draw(self, figure: "Figure", sample: Sample, template: Enrolled | None = None) -> None:
+        from pipelines.fingerprint.drawing import draw
+
+        draw(figure, sample, template if isinstance(template, Template) else None)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        probe = self.extract(self.synthesise(0, 0)).template
+        screen(probe.words, probe.words, np.array([0, len(probe.words)]))
+
+
+class FingerprintIndex(Index[Features, Enrolled]):
+    """A `Gallery` by key."""
+
+    def __init__(self, modality: Fingerprint) -> None:
+        super().__init__(modality)
+        self._gallery = Gallery()
+        self._positions: dict[str, int] = {}
+        self._keys: dict[int, str] = {}
+        # A position is reused, so a search must not span a change: it would name the wrong key.
+        self._lock = threading.RLock()
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, key: str) -> Template:
+        with self._lock:
+            return self._gallery[self._positions[key]]
+
+    def add(self, key: str, template: Enrolled) -> None:
+        assert isinstance(template, Template)
+        with self._lock:
+            if key in self._positions:
+                self.remove(key)
+            self._positions[key] = position = self._gallery.add(template)
+            self._keys[position] = key
+
+    def remove(self, key: str) -> None:
+        with self._lock:
+            position = self._positions.pop(key)
+            del self._keys[position]
+            self._gallery.remove(position)
+
+    def search(self, probe: Features, top: int) -> list[tuple[str, float]]:
+        with self._lock:
+            found = self._gallery.search(probe.template, top)
+            return [(self._keys[position], score) for position, score in found]

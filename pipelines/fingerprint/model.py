@@ -1,0 +1,84 @@
+"""The fitted parameters, which `inkridge train fingerprint` rebuilds."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from pipelines.calibration import Calibration
+from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.record import Record, pack
+from pipelines.fingerprint.touch import Touch
+from pipelines.mahalanobis import Projection
+
+SHIPPED = Path(__file__).with_name("model.npz")
+SAFETY_FACTOR = 4
+"""Thresholds aim this far below the rate asked for, as other sensors and people will differ."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Describer:
+    """Turns a minutia's surroundings into bits: the signs of a linear projection.
+
+    Each array has one entry for pictures and one for imported minutiae. Both give the same bits
+    for the same minutia, as far as they can, so any record compares with any other.
+    """
+
+    axes: Map
+    offsets: Map
+
+    def record(self, touch: Touch) -> Record:
+        kind = int(touch.imported)
+        bits = touch.surroundings @ self.axes[kind] > self.offsets[kind]
+        descriptors = np.packbits(bits, axis=1).view(np.uint64)
+        return pack(touch.minutiae, descriptors, touch.cells, touch.imported)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Model:
+    describer: Describer
+    scorers: Map
+    """One for two pictures, and one for when either is imported. They give likelihood ratios."""
+    calibration: Calibration
+    projection: Projection
+    vector_calibration: Calibration
+    corpora: tuple[str, ...]
+
+    @property
+    def digest(self) -> str:
+        """Of the parameters that templates depend on."""
+        arrays = (self.describer.axes, self.describer.offsets, self.projection.axes)
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {
+            "axes": self.describer.axes.astype(np.float16),
+            "offsets": self.describer.offsets,
+            "scorers": self.scorers,
+            "calibration": self.calibration,
+            "vector_calibration": self.vector_calibration,
+            "corpora": self.corpora,
+        }
+        with path.open("wb") as file:
+            np.savez(file, **arrays | self.projection.dump())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(
+                Describer(arrays["axes"].astype(np.float32), arrays["offsets"]),
+                arrays["scorers"],
+                Calibration.of(arrays["calibration"]),
+                Projection.load(arrays),
+                Calibration.of(arrays["vector_calibration"]),
+                tuple(arrays["corpora"].tolist()),
+            )
+
+
+@cache
+def shipped_model() -> Model:
+    """The parameters that come with the product."""
+    return Model.load(SHIPPED)

@@ -1,0 +1,114 @@
+"""Whether a picture shows a finger that can be judged, and what to do differently if not."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map, Mask, block_means, blur
+from pipelines.fingerprint.minutiae import QUALITY, X, Y
+from pipelines.fingerprint.orientation import coherence
+from pipelines.kernel import kernel
+from streamer.errors import Refused
+
+ADVICE = {
+    "no_finger": "no fingerprint was found: place a finger flat on the sensor",
+    "too_dry": "the ridges are faint and broken: press harder, or breathe on the finger",
+    "too_wet": "the ridges run together: dry the finger and the sensor, and press less hard",
+    "too_small": "too little of the finger touched: lay it flat, with its pad on the sensor",
+    "off_centre": "the finger is at the sensor's edge: move it to the middle",
+    "unclear": "the ridges are smudged: wipe the sensor, and hold the finger still",
+}
+
+_BLOCK_AREA = (BLOCK * PIXEL * 25.4 / STANDARD_DPI) ** 2
+"""In square millimetres, as are the next three."""
+_LEAST_RIDGED_AREA = 20
+_SMALL_AREA = 55
+_AMPLE_RIDGED_AREA = 130
+_FEWEST_MINUTIAE = 3
+_FEWEST_IMPORTED = 6
+_AMPLE_MINUTIAE = 25
+_LOPSIDED = 0.45
+
+
+class Quality(NamedTuple):
+    value: float
+    """From 0, barely usable, to 1."""
+    weakness: str
+    """The key in `ADVICE` that would help most."""
+
+
+def assess(analysis: Analysis) -> Quality:
+    """Raises `Refused` for anything but a fingerprint with enough ridges to judge."""
+    fine = analysis.grey - blur(analysis.grey, 2.5)
+    blocks = _ridged_blocks(analysis, fine)
+    ridged = int(blocks.sum()) * _BLOCK_AREA
+    if ridged < _LEAST_RIDGED_AREA / 4 or _is_ruled(analysis.flow[blocks]):
+        raise Refused("no_finger", ADVICE["no_finger"])
+    weakness = _weakness(analysis, fine)
+    if ridged < _LEAST_RIDGED_AREA or len(analysis.minutiae) < _FEWEST_MINUTIAE:
+        raise Refused(weakness, ADVICE[weakness])
+    detail = min(2 * float(analysis.minutiae[:, QUALITY].sum()) / _AMPLE_MINUTIAE, 1)
+    return Quality(math.sqrt(min(ridged / _AMPLE_RIDGED_AREA, 1) * detail), weakness)
+
+
+def assess_imported(minutiae: Map) -> Quality:
+    """Raises `Refused` if there are too few minutiae to judge."""
+    count = len(np.unique(minutiae[:, [X, Y]] // 4, axis=0))
+    if count < _FEWEST_IMPORTED:
+        advice = f"the template has {count} minutiae, and at least {_FEWEST_IMPORTED} are needed"
+        raise Refused("too_small", advice)
+    return Quality(min(count / _AMPLE_MINUTIAE, 1) * 0.8, "too_small")
+
+
+def _ridged_blocks(analysis: Analysis, fine: Map) -> Mask:
+    """Filters find ridges in anything. Real ones dominate the picture there, and they repeat."""
+    coarse = analysis.grey - blur(analysis.grey, 7)
+    power, all_power = blur(block_means(fine * fine), 2), blur(block_means(coarse * coarse), 2)
+    repetition = blur(_repetition(fine, analysis.angle, analysis.frequency), 2)
+    dominant, repeating = power > 0.45 * (all_power + 4), repetition > 0.2 * (power + 1)
+    return dominant & repeating & (analysis.clarity > 0.25)
+
+
+def _is_ruled(flow: Map) -> bool:
+    """No finger has so large an area of straight, parallel lines. Print and fabric have."""
+    if len(flow) * _BLOCK_AREA < 2 * _SMALL_AREA:
+        return False
+    return bool(coherence((flow / (coherence(flow)[:, None] + 1e-9)).mean(axis=0)) > 0.97)
+
+
+@kernel
+def _repetition(fine: Map, angle: Map, frequency: Map) -> Map:
+    """By block, the picture's covariance with itself one ridge further on."""
+    covariance = np.zeros_like(frequency)
+    for row in range(1, len(frequency) - 1):
+        for column in range(1, frequency.shape[1] - 1):
+            top, left = row * BLOCK, column * BLOCK
+            half, turn = math.pi / frequency[row, column], angle[top + 1, left + 1]
+            dx, dy = round(-2 * half * math.sin(turn)), round(2 * half * math.cos(turn))
+            top, left = top - dy // 2, left - dx // 2
+            if min(top, top + dy, left, left + dx) < 0:
+                continue
+            if max(top, top + dy) + BLOCK > len(fine) or max(left, left + dx) + BLOCK > len(
+                fine[0]
+            ):
+                continue
+            for y in range(top, top + BLOCK):
+                for x in range(left, left + BLOCK):
+                    covariance[row, column] += fine[y, x] * fine[y + dy, x + dx] / BLOCK**2
+    return covariance
+
+
+def _weakness(analysis: Analysis, fine: Map) -> str:
+    rows, columns = np.nonzero(analysis.mask)
+    centre = np.array([columns.mean(), rows.mean()]) * BLOCK + analysis.origin
+    if np.abs(centre / analysis.frame - 0.5).max() > 0.27:
+        return "off_centre"
+    # Dry skin leaves thin dark lines on a light ground, and wet skin thin light ones on a dark.
+    second, third = (block_means(fine * fine * f)[analysis.mask].mean() for f in (1, fine))
+    skew = third / (second + 1e-6) ** 1.5
+    if abs(skew) > _LOPSIDED:
+        return "too_wet" if skew > 0 else "too_dry"
+    is_clear = analysis.clarity[analysis.mask].mean() > 0.5
+    return "too_small" if is_clear or len(rows) * _BLOCK_AREA < _SMALL_AREA else "unclear"

@@ -1,0 +1,79 @@
+"""A finger's template, and how one is made from a picture, an import or several touches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.fingerprint.analysis import Analysis, analyse
+from pipelines.fingerprint.interchange import Standard, decode_record, encode_record
+from pipelines.fingerprint.maps import DPI_RANGE, LONGEST_SIDE, STANDARD_DPI
+from pipelines.fingerprint.model import shipped_model
+from pipelines.fingerprint.quality import Quality, assess, assess_imported
+from pipelines.fingerprint.record import Record, Words, record_length
+from pipelines.fingerprint.touch import minutia_record, touch_from_minutiae, touch_from_ridges
+from streamer.errors import BadInput, Refused
+
+_SHORTEST_SIDE = 64
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Template:
+    """The records of one or more touches, one after another. A probe has one."""
+
+    words: Words
+    quality: Quality | None = None
+    """Known for a single touch that has just been extracted."""
+
+    def records(self) -> Iterator[Record]:
+        rest = self.words
+        while len(rest):
+            length = record_length(rest)
+            yield rest[:length]
+            rest = rest[length:]
+
+
+def extract(image: NDArray[np.uint8], dpi: float = STANDARD_DPI) -> Template:
+    """The template of a grey picture with dark ridges. Raises `Refused` if it shows no finger."""
+    analysis = checked_analysis(image, dpi)
+    quality = assess(analysis)
+    return Template(shipped_model().describer.record(touch_from_ridges(analysis)), quality)
+
+
+def import_template(data: bytes) -> Template:
+    """The template of an ISO 19794-2 or ANSI 378 record."""
+    record = decode_record(data)
+    quality = assess_imported(record.minutiae)
+    return Template(shipped_model().describer.record(touch_from_minutiae(record)), quality)
+
+
+def export_template(image: NDArray[np.uint8], dpi: float, standard: Standard) -> bytes:
+    """A picture's minutiae as an ISO 19794-2 or ANSI 378 record."""
+    analysis = checked_analysis(image, dpi)
+    quality, record = assess(analysis), minutia_record(analysis)
+    assess_imported(record.minutiae)
+    return encode_record(record, standard, quality.value)
+
+
+def combine(touches: Sequence[Template]) -> Template:
+    """One template from several touches of a finger. A touch given twice counts once."""
+    if not touches:
+        raise BadInput("a fingerprint template needs at least one touch")
+    distinct = {record.tobytes(): record for touch in touches for record in touch.records()}
+    return Template(np.concatenate(list(distinct.values())))
+
+
+def checked_analysis(image: NDArray[np.uint8], dpi: float) -> Analysis:
+    """`analyse`, for a picture that a caller supplied."""
+    if not isinstance(image, np.ndarray) or image.ndim != 2 or image.dtype != np.uint8:
+        raise BadInput("a fingerprint image must be a two-dimensional array of uint8")
+    lowest, highest = DPI_RANGE
+    if not lowest - 1 < dpi < highest + 1:
+        raise BadInput(f"a resolution of {dpi:g} dpi is outside {lowest} to {highest}")
+    size = f"{image.shape[1]} by {image.shape[0]} pixels at {dpi:g} dpi"
+    if min(image.shape) * STANDARD_DPI / dpi < _SHORTEST_SIDE:
+        raise Refused("too_small", f"{size} is too small to hold a fingerprint")
+    if max(image.shape) * STANDARD_DPI / dpi > LONGEST_SIDE:
+        raise Refused("too_large", f"{size} is over four inches: crop it to one finger")
+    return analyse(image, dpi)

@@ -1,0 +1,119 @@
+"""A corpus made ready for fitting: its pictures, and stand-ins for other kinds of capture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.evaluation.corpus import find_entries
+from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.evidence import CLUES
+from pipelines.fingerprint.files import read_sample
+from pipelines.fingerprint.gallery import Integers
+from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map
+from pipelines.fingerprint.matcher import match, unpack
+from pipelines.fingerprint.minutiae import DIRECTION, X, Y
+from pipelines.fingerprint.modality import Fingerprint
+from pipelines.fingerprint.quality import assess
+from pipelines.fingerprint.record import Record
+from pipelines.fingerprint.template import checked_analysis
+from pipelines.fingerprint.touch import (
+    Touch,
+    minutia_record,
+    touch_from_minutiae,
+    touch_from_ridges,
+)
+from streamer.errors import BadInput, Refused
+from streamer.samples import GreyImage
+
+SMALL_SIDE = 192
+_OFFSET = 64
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TouchSet:
+    """One sensor's touches. The lists are parallel, and leave out pictures that were refused."""
+
+    name: str
+    fingers: Integers
+    whole: list[Touch]
+    small: list[Touch]
+    imported: list[Touch]
+
+
+def load_set(folder: Path) -> TouchSet:
+    """Read a public corpus, or a folder with a folder for each finger."""
+    entries = find_entries(Fingerprint(), folder)
+    random = np.random.default_rng(0)
+    fingers, whole, small, imported = [], [], [], []
+    for entry in entries:
+        try:
+            image = read_sample(entry.path)
+            if not isinstance(image, GreyImage):
+                continue
+            dpi = image.dpi or STANDARD_DPI
+            analysis = checked_analysis(image.pixels, dpi)
+            assess(analysis)
+        except Refused:
+            continue
+        fingers.append(entry.person)
+        whole.append(touch_from_ridges(analysis))
+        crop = small_capture(image.pixels, dpi, analysis, random)
+        small.append(touch_from_ridges(checked_analysis(crop, STANDARD_DPI)))
+        imported.append(_as_imported(analysis, random))
+    labels = np.unique(fingers, return_inverse=True)[1]
+    if len(set(fingers)) < 2 or len(set(fingers)) == len(fingers):
+        raise BadInput(f"{folder}: fitting needs several fingers, and several pictures of each")
+    return TouchSet(folder.resolve().name, labels, whole, small, imported)
+
+
+def small_capture(
+    pixels: NDArray[np.uint8],
+    dpi: float,
+    analysis: Analysis,
+    random: np.random.Generator,
+    offset: float = _OFFSET,
+) -> NDArray[np.uint8]:
+    """What a serial module would send: a small 4-bit window, up to `offset` from the middle."""
+    scale = STANDARD_DPI / dpi
+    standard = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    middle = (np.argwhere(analysis.mask).mean(axis=0) * BLOCK + analysis.origin[::-1]) * PIXEL
+    corner = middle + random.uniform(-offset, offset, 2) - SMALL_SIDE / 2
+    top, left = np.minimum(corner, np.subtract(standard.shape, SMALL_SIDE)).clip(0).astype(int)
+    return np.asarray((standard[top : top + SMALL_SIDE, left : left + SMALL_SIDE] >> 4) * 17)
+
+
+def _as_imported(analysis: Analysis, random: np.random.Generator) -> Touch:
+    """Our own minutiae, moved about as much as another product's differ from them."""
+    record = minutia_record(analysis, least_quality=0)
+    record.minutiae[:, [X, Y]] += random.normal(0, 2, (len(record.minutiae), 2))
+    record.minutiae[:, DIRECTION] += random.normal(0, 0.08, len(record.minutiae))
+    return touch_from_minutiae(record)
+
+
+def trials(fingers: Integers, impostors: int) -> tuple[Integers, Integers]:
+    """Every pair of one finger's touches, and about that many other pairs."""
+    first, second = np.triu_indices(len(fingers), 1)
+    drawn = np.random.default_rng(0).random(len(first)) * len(first) < impostors
+    kept = drawn | (fingers[first] == fingers[second])
+    return first[kept], second[kept]
+
+
+def run_trials(
+    probes: Sequence[Record],
+    references: Sequence[Record],
+    pairs: tuple[Integers, Integers],
+    scorers: Map,
+) -> tuple[Map, Map]:
+    """Each pair's score and clues."""
+    unpacked = [unpack(record) for record in probes]
+    scores, clues = (
+        np.empty(len(pairs[0]), np.float32),
+        np.empty((len(pairs[0]), CLUES), np.float32),
+    )
+    for k, (i, j) in enumerate(zip(*pairs, strict=True)):
+        scores[k], clues[k], _ = match(unpacked[i], references[j], scorers)
+    return scores, clues

@@ -1,0 +1,157 @@
+"""A smooth map from one touch to another, through pairs of minutiae.
+
+It is a rotation and a shift, plus a Gaussian process for what the skin's stretch leaves over.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.minutiae import X, Y
+from pipelines.fingerprint.pairing import Distances, Pairs, likeness
+from pipelines.fingerprint.record import COS, SIN
+from pipelines.kernel import kernel
+
+_F = np.float32
+_REACH = 130.0
+"""How far a pull on the skin is felt, in working pixels."""
+_NOISE = 0.04
+"""The variance of a minutia's position, relative to that of the stretch."""
+_LEVER = 400.0
+"""A direction says as much about rotation as a position at the root of this distance."""
+
+
+class Warp(NamedTuple):
+    cos: float
+    sin: float
+    x: float
+    y: float
+    anchors: Map
+    """Rows of x, y and the pull in each."""
+    strain: float
+
+
+@kernel
+def _influence(dx: np.float32, dy: np.float32) -> np.float32:
+    falling = _F(1) / (_F(1) + (dx * dx + dy * dy) * _F(1 / _REACH**2))
+    return falling * falling
+
+
+@kernel
+def fit_warp(source: Map, target: Map, pairs: Pairs) -> Warp:
+    """The warp that takes each pair's first minutia near to its second."""
+    count = len(pairs)
+    ax = ay = bx = by = cos = sin = 0.0
+    for k in range(count):
+        i, j = pairs[k, 0], pairs[k, 1]
+        ax, ay = ax + source[X, i] / count, ay + source[Y, i] / count
+        bx, by = bx + target[X, j] / count, by + target[Y, j] / count
+    for k in range(count):
+        i, j = pairs[k, 0], pairs[k, 1]
+        x, y, u, v = source[X, i] - ax, source[Y, i] - ay, target[X, j] - bx, target[Y, j] - by
+        cos += _LEVER * (target[COS, j] * source[COS, i] + target[SIN, j] * source[SIN, i])
+        sin += _LEVER * (target[SIN, j] * source[COS, i] - target[COS, j] * source[SIN, i])
+        cos, sin = cos + x * u + y * v, sin + x * v - y * u
+    length = math.sqrt(cos * cos + sin * sin) + 1e-9
+    cos, sin = cos / length, sin / length
+    shift_x, shift_y = bx - ax * cos + ay * sin, by - ax * sin - ay * cos
+    anchors = np.empty((count, 4), np.float32)
+    for k in range(count):
+        x, y = source[X, pairs[k, 0]], source[Y, pairs[k, 0]]
+        anchors[k, 0], anchors[k, 1] = x, y
+        anchors[k, 2] = target[X, pairs[k, 1]] - (x * cos - y * sin + shift_x)
+        anchors[k, 3] = target[Y, pairs[k, 1]] - (x * sin + y * cos + shift_y)
+    strain = _solve_pulls(anchors)
+    return Warp(cos, sin, shift_x, shift_y, anchors, strain / count)
+
+
+@kernel
+def _solve_pulls(anchors: Map) -> float:
+    """Replace the anchors' offsets by the pulls that cause them, and return the energy."""
+    count = len(anchors)
+    system = np.empty((count, count), np.float32)
+    for p in range(count):
+        for q in range(p + 1):
+            system[p, q] = _influence(anchors[p, 0] - anchors[q, 0], anchors[p, 1] - anchors[q, 1])
+        system[p, p] += _NOISE
+    # Cholesky, in place, with the inverse of the diagonal kept on it.
+    energy = 0.0
+    for p in range(count):
+        for q in range(p + 1):
+            rest = system[p, q]
+            for k in range(q):
+                rest -= system[p, k] * system[q, k]
+            if q == p:
+                system[p, p] = _F(1) / np.sqrt(rest)
+            else:
+                system[p, q] = rest * system[q, q]
+                anchors[p, 2] -= system[p, q] * anchors[q, 2]
+                anchors[p, 3] -= system[p, q] * anchors[q, 3]
+        anchors[p, 2] *= system[p, p]
+        anchors[p, 3] *= system[p, p]
+        energy += anchors[p, 2] ** 2 + anchors[p, 3] ** 2
+    for p in range(count - 1, -1, -1):
+        anchors[p, 2] *= system[p, p]
+        anchors[p, 3] *= system[p, p]
+        for q in range(p):
+            anchors[q, 2] -= system[p, q] * anchors[p, 2]
+            anchors[q, 3] -= system[p, q] * anchors[p, 3]
+    return energy
+
+
+@kernel
+def move(warp: Warp, places: Map) -> Map:
+    """Rows of the warped x and y, and of the squared distance to the nearest anchor."""
+    count = places.shape[1]
+    moved = np.empty((3, count), np.float32)
+    xs, ys, us, vs, gaps = places[X], places[Y], moved[X], moved[Y], moved[2]
+    cos, sin, shift_x, shift_y = _F(warp.cos), _F(warp.sin), _F(warp.x), _F(warp.y)
+    for i in range(count):
+        us[i] = xs[i] * cos - ys[i] * sin + shift_x
+        vs[i] = xs[i] * sin + ys[i] * cos + shift_y
+        gaps[i] = 1e9
+    anchors = warp.anchors
+    for k in range(len(anchors)):
+        x, y, pull_x, pull_y = anchors[k, 0], anchors[k, 1], anchors[k, 2], anchors[k, 3]
+        for i in range(count):
+            dx, dy = xs[i] - x, ys[i] - y
+            influence = _influence(dx, dy)
+            us[i] += influence * pull_x
+            vs[i] += influence * pull_y
+            gap = dx * dx + dy * dy
+            gaps[i] = gap if gap < gaps[i] else gaps[i]
+    return moved
+
+
+@kernel
+def pair_up(warp: Warp, probe: Map, reference: Map, distances: Distances) -> Pairs:
+    """The minutiae that the warp brings together, each used once."""
+    moved = move(warp, probe)
+    columns = reference.shape[1]
+    limit = 1 << 20
+    claims = np.full(columns, limit, np.int32)
+    for i in range(probe.shape[1]):
+        x, y = moved[X, i], moved[Y, i]
+        cos = _F(probe[COS, i] * warp.cos - probe[SIN, i] * warp.sin)
+        sin = _F(probe[COS, i] * warp.sin + probe[SIN, i] * warp.cos)
+        strictness = _F(1 / (45 + 0.025 * min(moved[2, i], 6000.0)))
+        least = np.int32(limit)
+        for j in range(columns):
+            dx, dy = reference[X, j] - x, reference[Y, j] - y
+            # Noise moves a minutia along its ridge more easily than across.
+            along, across = dx * cos + dy * sin, dy * cos - dx * sin
+            cost = (_F(0.5) * along * along + across * across) * strictness
+            cost += (_F(1) - reference[COS, j] * cos - reference[SIN, j] * sin) * _F(3.5)
+            cost += (_F(1) - likeness(distances[i, j])) * _F(0.8)
+            key = np.int32(np.int32(cost * _F(4096 / 1.4)) if cost < _F(1.4) else 4096)
+            least = min(least, np.int32(key << 8 | j))
+        if least < limit:
+            claims[least & 255] = min(claims[least & 255], least & ~255 | i)
+    pairs = np.empty((columns, 2), np.int64)
+    count = 0
+    for j in range(columns):
+        pairs[count, 0], pairs[count, 1] = claims[j] & 255, j
+        count += int(claims[j] < limit)
+    return pairs[:count]

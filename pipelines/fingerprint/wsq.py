@@ -1,0 +1,189 @@
+"""A decoder for WSQ, the FBI's wavelet compression of fingerprints (IAFIS-IC-0110)."""
+
+import re
+import struct
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.fingerprint.maps import Map
+from pipelines.images import MOST_PIXELS
+from pipelines.kernel import kernel
+from streamer.errors import Refused
+from streamer.samples import GreyImage
+
+MAGIC = b"\xff\xa0"
+_END, _FRAME, _BLOCK, _FILTERS, _BINS, _CODES, _RESTARTS, _COMMENT = range(0xFFA1, 0xFFA9)
+_MARKER = re.compile(rb"\xff[^\0]")
+_MOST_SEGMENTS = 1000
+
+# The 64 subbands. A band splits four ways, and these are listed as the spectrum lies.
+_Tree = tuple["_Tree", ...]
+_FOUR: _Tree = ((),) * 4
+_SIXTEEN: _Tree = (_FOUR,) * 4
+_SUBBANDS: _Tree = (
+    (((_FOUR, (), (), ()), _FOUR, _FOUR, _FOUR), _SIXTEEN, _SIXTEEN, ()),
+    _FOUR,
+    _FOUR,
+    _FOUR,
+)
+
+
+@dataclass(slots=True)
+class _Tables:
+    low: Map
+    high: Map
+    """The analysis filters, from the middle tap outwards."""
+    centre: float = 0
+    bins: list[tuple[float, float]] = field(default_factory=list)
+    """Each subband's bin width and zero-bin width."""
+
+
+def decode_wsq(data: bytes, dpi: float | None = None) -> GreyImage:
+    """`dpi` overrides the resolution in the file's comment."""
+    try:
+        return _decode(data, dpi)
+    except Refused:
+        raise
+    except (struct.error, ValueError, LookupError) as error:
+        raise Refused("unreadable", "the WSQ file is damaged or cut short") from error
+
+
+def _decode(data: bytes, dpi: float | None) -> GreyImage:
+    segments: dict[int, bytes] = {}
+    codes: dict[int, NDArray[np.int32]] = {}
+    blocks = []
+    position = 2
+    for _ in range(_MOST_SEGMENTS):
+        if data[position : position + 2] == _END.to_bytes(2):
+            break
+        marker, length = struct.unpack_from(">HH", data, position)
+        body, position = data[position + 4 : position + 2 + length], position + 2 + length
+        if marker == _CODES:
+            codes |= _huffman_tables(body)
+        elif marker == _BLOCK:
+            end = next((found.start() for found in _MARKER.finditer(data, position)), len(data))
+            blocks.append((data[position:end].replace(b"\xff\0", b"\xff"), codes[body[0]]))
+            position = end
+        elif marker == _COMMENT:
+            if dpi is None and (stated := re.search(rb"\bPPI (\d{1,5})\b", body)):
+                dpi = float(stated[1])
+        elif marker in (_FRAME, _FILTERS, _BINS, _RESTARTS):
+            segments[marker] = body
+        else:
+            raise ValueError(marker)
+    height, width, *scaled = struct.unpack_from(">2xHHBHBH", segments[_FRAME])
+    if width * height > MOST_PIXELS:
+        raise Refused("too_large", f"the image has more than {MOST_PIXELS:,} pixels")
+    if min(width, height) < 64:
+        raise Refused("too_small", "the image is too small to hold a fingerprint")
+    levels = np.zeros(width * height, np.int32)
+    count = 0
+    for block, table in blocks:
+        count = _read_levels(np.frombuffer(block + bytes(8), np.uint8), table, levels, count)
+        if count < 0:
+            raise ValueError(count)
+    synthesis = _Synthesis(_tables(segments), levels[:count])
+    pixels = synthesis.band(_SUBBANDS, height, width, False, False)
+    pixels = pixels * _decimal(*scaled[2:]) + _decimal(*scaled[:2])
+    return GreyImage(np.nan_to_num(pixels + 0.5).clip(0, 255).astype(np.uint8), dpi)
+
+
+def _decimal(exponent: int, digits: int) -> float:
+    return digits * 10.0**-exponent
+
+
+def _tables(segments: dict[int, bytes]) -> _Tables:
+    filters, bins = segments[_FILTERS], segments[_BINS]
+    if not filters[0] % 2 or not filters[1] % 2:
+        raise Refused("unreadable", "WSQ with filters of even length is not supported")
+    taps = [
+        -_decimal(exponent, digits) if negative else _decimal(exponent, digits)
+        for negative, exponent, digits in struct.iter_unpack(">BBI", filters[2:])
+    ]
+    low, high = np.split(np.array(taps, np.float32), [(filters[0] + 1) // 2])
+    if not len(high) or max(map(abs, taps)) > 4:
+        raise ValueError(taps)
+    centre, *widths = (_decimal(*number) for number in struct.iter_unpack(">BH", bins))
+    return _Tables(low, high, centre, list(zip(widths[::2], widths[1::2], strict=True)))
+
+
+def _huffman_tables(body: bytes) -> dict[int, NDArray[np.int32]]:
+    """By table number: for every 16 bits, the length and symbol of the code that they start."""
+    tables = {}
+    while body:
+        counts = np.array(struct.unpack_from("16B", body, 1))
+        lengths = np.repeat(np.arange(1, 17), counts)
+        symbols = np.frombuffer(body, np.uint8, len(lengths), 17)
+        spans = 1 << 16 - lengths
+        if body[0] > 7 or body[0] in tables or spans.sum() > 1 << 16:
+            raise ValueError(counts)
+        entries = np.repeat(lengths << 8 | symbols, spans).astype(np.int32)
+        tables[body[0]] = np.pad(entries, (0, (1 << 16) - len(entries)))
+        body = body[17 + len(lengths) :]
+    return tables
+
+
+@kernel
+def _read_levels(
+    block: NDArray[np.uint8], table: NDArray[np.int32], levels: NDArray[np.int32], count: int
+) -> int:
+    """Append a block's quantised coefficients. Returns their new count, or -1 for damage."""
+    bit, end = 0, 8 * (len(block) - 8)
+    while bit < end:
+        window = 0
+        for k in range(5):
+            window = window << 8 | int(block[bit // 8 + k])
+        window = window >> 8 - bit % 8 & 0xFFFFFFFF
+        length, symbol = table[window >> 16] >> 8, table[window >> 16] & 255
+        if not length or bit + length > end:
+            # The last byte is filled up with ones.
+            return count if end - bit < 8 else -1
+        extra = 8 if symbol in (101, 102, 105) else 16 if symbol in (103, 104, 106) else 0
+        number = window >> 32 - length - extra & (1 << extra) - 1
+        bit += length + extra
+        zeros = symbol if symbol <= 100 else number if symbol in (105, 106) else -1
+        if count + max(zeros, 1) > len(levels):
+            return -1
+        if zeros < 0:
+            levels[count] = symbol - 180 if not extra else number if symbol % 2 else -number
+        count += abs(zeros)
+    return count
+
+
+class _Synthesis:
+    """Rebuilds the picture, using up the subbands in their order."""
+
+    def __init__(self, tables: _Tables, levels: NDArray[np.int32]) -> None:
+        self._centre, self._bins, self._levels = tables.centre, tables.bins, levels
+        # Each synthesis filter is the other analysis filter with every second sign turned.
+        self._low, self._high = (
+            np.concatenate([turned[:0:-1], turned])
+            for half in (tables.high, tables.low)
+            for turned in [half * (-1) ** np.arange(len(half))]
+        )
+
+    def band(self, tree: _Tree, rows: int, columns: int, flip_y: bool, flip_x: bool) -> Map:
+        """A high band's spectrum is mirrored, so within it the high half comes first."""
+        if not tree:
+            return self._dequantise(rows, columns)
+        band = np.zeros((rows, columns), np.float32)
+        for place, branch in enumerate(tree):
+            lower, right = place >= 2, place % 2 == 1
+            high_y, high_x = int(lower != flip_y), int(right != flip_x)
+            spread = np.zeros_like(band)
+            part = spread[high_y::2, high_x::2]
+            part[:] = self.band(branch, part.shape[0], part.shape[1], lower, right)
+            down, across = (self._high if high else self._low for high in (high_y, high_x))
+            band += cv2.sepFilter2D(spread, cv2.CV_32F, across, down)
+        return band
+
+    def _dequantise(self, rows: int, columns: int) -> Map:
+        width, zero_width = self._bins.pop(0)
+        if not width:
+            return np.zeros((rows, columns), np.float32)
+        levels, self._levels = np.split(self._levels, [rows * columns])
+        values = levels * width + np.sign(levels) * (zero_width / 2 - self._centre * width)
+        return np.asarray(values.reshape(rows, columns), np.float32)

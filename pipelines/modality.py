@@ -116,7 +116,7 @@ class Modality(ABC, Generic[Features, Template]):
         calibrated = self.calibrated_threshold(rate, gallery_size)
         if self.settings.threshold is None:
             return calibrated
-        return self.settings.threshold + calibrated - self.calibrated_threshold(rate, 1)
+        return self.settings.threshold + (calibrated - self.calibrated_threshold(rate, 1))
 
     def segmenter(self, has_ok_button: bool) -> "Segmenter":
         """A new first stage for one device, which turns its frames into whole captures."""

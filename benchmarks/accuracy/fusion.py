@@ -9,6 +9,8 @@ from pipelines.fusion.estimator import METHODS
 from pipelines.fusion.score_tables import read_matchers
 
 HALVES = 10
+MORE_HALVES = 100
+"""A few people cause every error, so ten halves leave the mean uncertain by about 0.1%."""
 FMR = 1e-4
 
 
@@ -29,13 +31,17 @@ def main() -> None:
         figures = (curve.eer, curve.at_far(FMR).frr, cllr(*sides) if is_ratio else np.nan)
         results.setdefault(name, []).append(figures)
 
-    for seed in range(HALVES):
+    for seed in range(MORE_HALVES):
         random = np.random.default_rng(seed)
         fitted = np.zeros(len(labels.people), bool)
         fitted[random.permutation(len(fitted))[: len(fitted) // 2]] = True
         train = fitted[labels.claimed] & fitted[labels.actual]
         test = ~fitted[labels.claimed] & ~fitted[labels.actual]
         scores = found.scores[test]
+        fusion = Fusion().fit(found.scores[train], labels.is_genuine[train])
+        record(f"likelihood, {MORE_HALVES} halves", fusion.decision_function(scores), True)
+        if seed >= HALVES:
+            continue
         for name, column in zip(found.matchers, scores.T, strict=True):
             record(f"{name} alone", column)
         gaps = np.where(random.integers(4, size=(len(scores), 1)) == np.arange(4), np.nan, scores)

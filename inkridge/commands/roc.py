@@ -94,6 +94,8 @@ def command(
         raise BadInput(f"unknown modality {modality!r}: choose from {', '.join(known)}")
     attacks = found.scores.attacks or [Kind.IMPOSTOR]
     attack = Kind[against.upper()] if against else attacks[0]
+    if attack not in attacks:
+        raise BadInput(f"{path} has no {against} rows")
     scores = found.scores.against(attack).failing_at(failed)
     scores = replace(scores, scores=-scores.scores) if distances else scores
     summary = summarise(scores, goal)

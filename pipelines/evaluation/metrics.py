@@ -62,6 +62,10 @@ class Curve:
         """The fewest false rejects with at most this rate of false accepts."""
         return self.point(np.argmax(self.far <= rate))
 
+    def nearest_far(self, rate: float) -> Point:
+        """The point nearest this rate, even above it: for comparing with tools that report so."""
+        return self.point(np.argmin(np.abs(self.far - rate)))
+
     def at_frr(self, rate: float) -> Point:
         """The fewest false accepts with at most this rate of false rejects, or the nearest."""
         return self.point(np.searchsorted(self.frr, max(rate, self.frr[0]), side="right") - 1)

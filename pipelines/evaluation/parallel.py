@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-SECONDS_PER_WORKER = 0.3
+_SECONDS_PER_WORKER = 0.3
 """The least work that repays starting a process."""
 _SECONDS_PER_CHUNK = 0.05
 
@@ -27,7 +27,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> I
     for position, item in enumerate(items):
         if position > 1 and spent >= _SECONDS_PER_CHUNK:
             each = spent / (position - 1)
-            workers = min(cores, int(each * (len(items) - position) / SECONDS_PER_WORKER))
+            workers = min(cores, int(each * (len(items) - position) / _SECONDS_PER_WORKER))
             if workers > 1:
                 chunk = max(1, int(_SECONDS_PER_CHUNK / each))
                 rest = range(position, len(items))

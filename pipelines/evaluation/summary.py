@@ -20,6 +20,7 @@ from streamer.errors import BadInput
 
 _FEWEST_ERRORS = 3
 """No error in n trials shows, with 95% confidence, only that the rate is under 3/n."""
+_REPORTED_FMRS = (0.0, 0.001, 0.01, 0.05, 0.1)
 _USUAL_FARS = (1e-2, 1e-3, 1e-4, 1e-5)
 
 
@@ -54,6 +55,7 @@ class Summary(msgspec.Struct, frozen=True):
     eer_of_acquired: float
     area: float
     cllr: float
+    fnmr_nearest_fmr: dict[float, float]
     points: list[OperatingPoint]
     one_against_rest: OneAgainstRest | None
     identification: Identification | None
@@ -128,6 +130,7 @@ def summarise(scores: ScoreSet, goal: Goal = NAMED_GOALS["eer"]) -> Summary:
         eer_of_acquired=matching.eer,
         area=curve.area,
         cllr=cllr(mated, others),
+        fnmr_nearest_fmr={fmr: matching.nearest_far(fmr).frr for fmr in _REPORTED_FMRS},
         points=[
             OperatingPoint(
                 each.name,

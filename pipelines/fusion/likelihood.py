@@ -16,10 +16,10 @@ _MOST_PAIRED = 8
 _HARDEST_ROWS = 2000
 """So many of each class's hardest rows are fitted on, with as many standing for the rest."""
 
-# The inverse of how far each is expected to stray from a plain sum of independent evidence.
+# The inverse of how far each may stray from what the impostors alone suggest.
 _OFFSET_STIFFNESS = 0.3
 _WEIGHT_STIFFNESS = 12.0
-_OVERLAP_STIFFNESS = 2.0
+_OVERLAP_STIFFNESS = 8.0
 _QUALITY_STIFFNESS = 1.0
 
 
@@ -57,12 +57,14 @@ class Blend(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         cls, columns: list[int], ratios: Floats, grades: Floats, is_genuine: NDArray[np.bool_]
     ) -> Self:
         total = ratios[:, columns].sum(axis=1)
-        sides = (np.flatnonzero(side & ~np.isnan(total)) for side in (is_genuine, ~is_genuine))
+        sides = [np.flatnonzero(side & ~np.isnan(total)) for side in (is_genuine, ~is_genuine)]
         (mated, mated_counts), (others, other_counts) = (
             _thinned(rows[np.argsort(sign * total[rows])])
             for rows, sign in zip(sides, (1, -1), strict=True)
         )
-        penalty, expected, lowest = _prior(len(columns), grades[:, columns].mean(axis=0))
+        penalty, expected, lowest = _prior(
+            ratios[sides[1]][:, columns], grades[:, columns].mean(axis=0)
+        )
         if not len(mated) or not len(others):
             return cls(columns, expected.tolist())
         rows = np.append(mated, others)[:, None], columns
@@ -138,12 +140,17 @@ def _terms(ratios: Floats, grades: Floats) -> Floats:
     return np.column_stack([np.ones(len(ratios)), *graded, *greater])
 
 
-def _prior(count: int, usual_grades: Floats) -> tuple[Floats, Floats, Floats]:
+def _prior(impostors: Floats, usual_grades: Floats) -> tuple[Floats, Floats, Floats]:
     """The penalty, expected values and lower bounds for the coefficients of `_terms`."""
+    count = impostors.shape[1]
     pairs = _pairs(count)
     unit = np.eye(1 + 3 * count + len(pairs))
     offset, worst, best, shift, overlap = np.split(unit, 1 + count * np.arange(4))
-    shared = np.array([[n in pair for pair in pairs] for n in range(count)], float) @ overlap
+    member = np.array([[n in pair for pair in pairs] for n in range(count)], float)
+    shared = member @ overlap
+    overlaps = np.array([_overlap(impostors[:, a], impostors[:, b]) for a, b in pairs])
+    overlaps /= (member * (member @ overlaps)[:, None]).max(axis=0, initial=1)
+    expected = np.maximum(1 - member @ overlaps, 0) @ (worst + best) + overlaps @ overlap
     weight = (1 - usual_grades[:, None]) * worst + usual_grades[:, None] * best + shared
     penalty = np.vstack(
         [
@@ -154,7 +161,19 @@ def _prior(count: int, usual_grades: Floats) -> tuple[Floats, Floats, Floats]:
         ]
     )
     lowest = np.where(np.vstack([offset, shift]).any(axis=0), -np.inf, 0)
-    return penalty, (worst + best).sum(axis=0), lowest
+    return penalty, expected, lowest
+
+
+def _overlap(first: Floats, second: Floats) -> float:
+    """The share of two matchers' evidence that is the same, judging by impostors, who are many.
+
+    Two normal scores of equal rarity and correlation r are together 2 / (1 + r) times as rare, in
+    logarithms, as one; with this share moved to their greater, so is the blend.
+    """
+    if len(first) < 3 or not first.std() or not second.std():
+        return 0.0
+    correlation = max(float(np.corrcoef(first, second)[0, 1]), 0)
+    return 2 * correlation / (1 + correlation)
 
 
 def _thinned(hardest_first: NDArray[np.intp]) -> tuple[NDArray[np.intp], Floats]:

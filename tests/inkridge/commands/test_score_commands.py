@@ -1,0 +1,123 @@
+"""roc and fuse."""
+
+import csv
+import io
+import json
+import re
+import tomllib
+from base64 import b64decode
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from inkridge.cli import main
+from pipelines.fusion import Fusion
+from pipelines.fusion.estimator import METHODS
+from pipelines.tables import write_table
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def save(name, header, rows):
+    with Path(name).open("w") as stream:
+        write_table(stream, header, rows)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text():
+    names = ["<script>alert(1)</script>", "b", "c"]
+    save("m.csv", ["", *names], zip(names, [1, 5, 2], [2, 9, 1], [3, 1, 9], strict=True))
+    result = run("roc", "m.csv", "--far", "0.1%", "--modality", "palm")
+    page = Path("roc.html").read_text()
+    assert "too small to support FAR 0.1%" in result.stderr
+    assert "too small to support FAR 0.1%" in page
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    links = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert all(link.startswith("data:") for link in links)
+    plots = [ElementTree.fromstring(b64decode(link.split(",")[1])) for link in links[1:]]
+    assert [plot.tag[-3:] for plot in plots] == ["svg"] * 4
+    assert tomllib.loads(re.search("<pre>(.*)</pre>", page, re.S)[1]) == {"palm": {"threshold": 9}}
+
+
+@pytest.mark.parametrize(
+    ("options", "threshold"),
+    [
+        ([], 5),
+        (["--point", "closest"], 5),
+        (["--far", "0"], 4),
+        (["--frr", "0.01"], 8),
+        (["--cost", "10"], 4),
+        (["--threshold", "6.5"], 6.5),
+    ],
+)
+def test_operating_points_on_lists_of_distances(options, threshold):
+    np.savetxt("genuine.txt", [8, 5, 4, 3, 2])
+    np.savetxt("impostor.txt", [10, 9, 9, 7, 6, 6, 4.5, 9, 10, 10])
+    result = run("roc", "genuine.txt", "impostor.txt", "--distances", "--json", *options)
+    assert json.loads(result.stdout)["summary"]["points"][0]["threshold"] == threshold
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--far", "5"], "0.001 or 0.1%"),
+        (["--far", "1%", "--frr", "1%"], "give one of"),
+        (["--against", "forgery"], "no forgery rows"),
+        (["-o", "s.csv"], "one of the inputs"),
+        (["-o", "nowhere/r.html"], "no folder"),
+    ],
+)
+def test_roc_refuses_what_it_cannot_do(options, message):
+    save("s.csv", ["kind", "score"], [(1, 2), (0, 1)])
+    assert message in run("roc", "s.csv", *options, status=2).stderr
+
+
+def fused(*arguments):
+    rows = csv.DictReader(io.StringIO(run("fuse", "apply", "fusion.json", *arguments).stdout))
+    return [float(row["score"] or "nan") for row in rows]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_fuse_gives_what_the_library_gives(method):
+    random = np.random.default_rng(0)
+    genuine = np.arange(400) % 4 == 0
+    scores, quality = random.normal(size=(400, 2)) + 2 * genuine[:, None], random.random((400, 2))
+    scores[::7, 0] = scores[::11, 1] = quality[:, 1] = np.nan
+    header = ["id", "site", "genuine", "Face", "face_quality", "finger"]
+    columns = (range(400), ["north"] * 400, genuine, scores[:, 0], quality[:, 0], scores[:, 1])
+    save("t.csv", header, zip(*columns, strict=True))
+
+    fitted = json.loads(run("fuse", "fit", "t.csv", "--method", method, "--json").stdout)
+    assert [matcher["name"] for matcher in fitted["matchers"]] == ["Face", "finger"]
+    expected = Fusion(method).fit(scores, genuine, quality).decision_function(scores, quality)
+    expected[::77] = np.nan
+    np.testing.assert_allclose(fused("t.csv"), expected)
+
+
+def test_fuse_takes_a_matrix_per_matcher_and_matches_them_by_name():
+    random = np.random.default_rng(0)
+    for name, scale in (("face", 1), ("finger", 50)):
+        np.savetxt(f"{name}.csv", scale * (random.random((20, 20)) + np.eye(20) / 2), delimiter=",")
+    run("fuse", "fit", "face.csv", "finger.csv")
+    assert fused("finger.csv", "face.csv") == fused("face.csv", "finger.csv")
+    Path("fused.csv").write_text(
+        run("fuse", "apply", "fusion.json", "face.csv", "finger.csv").stdout
+    )
+    summary = json.loads(run("roc", "fused.csv", "--json").stdout)["summary"]
+    assert (summary["people"], summary["genuine"], summary["impostor"]) == (20, 20, 380)
+
+    np.savetxt("other.csv", np.eye(19), delimiter=",")
+    assert "same comparisons" in run("fuse", "fit", "face.csv", "other.csv", status=2).stderr
+    assert "is not a model" in run("fuse", "apply", "face.csv", "face.csv", status=2).stderr

@@ -10,7 +10,6 @@ import msgspec
 
 from devices.driver import DeviceFault, Driver, DriverContext, Feedback
 from devices.modules.enrolment import Guide, ModuleEnrolment, collect
-from devices.modules.lamp import Lamp
 from devices.modules.module import Module
 from devices.modules.presses import Presses
 from devices.modules.roster import Roster
@@ -43,9 +42,11 @@ class ModuleDriver(Driver):
         """Set by the gateway before `run`. Module mode needs one."""
         self._settings = settings
         self._presses = Presses()
-        self._lamp = Lamp()
+        self._light = "idle"
+        self._light_is_due = False
         self._floor = asyncio.Lock()
         self._woken = asyncio.Event()
+        self._turn_ended = asyncio.Event()
         self._module: Module | None = None
         self._slots: Slots | None = None
         self._roster_changes = self._changes_followed = 0
@@ -71,10 +72,14 @@ class ModuleDriver(Driver):
         behind = self._changes_followed != self._roster_changes
         return not self._slots or not (behind or self._slots.has_work)
 
+    async def wait_until_settled(self) -> None:
+        while not self.settled:
+            self._turn_ended.clear()
+            await self._turn_ended.wait()
+
     def show(self, feedback: Feedback) -> None:
-        if self._settings.led:
-            self._lamp.show(feedback.state)
-            self._woken.set()
+        self._light, self._light_is_due = feedback.state, True
+        self._woken.set()
 
     def roster_changed(self) -> None:
         self._roster_changes += 1
@@ -89,10 +94,12 @@ class ModuleDriver(Driver):
                 while True:
                     async with self._floor:
                         await self._take_turn(module)
+                    self._turn_ended.set()
                     if self.settled:
                         await self._pause()
             finally:
                 self._module = self._slots = self._state = None
+                self._turn_ended.set()
 
     async def pair(self) -> None:
         """Trust the connected sensor in place of any other. All that it holds is erased."""
@@ -104,7 +111,7 @@ class ModuleDriver(Driver):
             await self.roster.save_pairing(await self._module.claim())
             await self._check_pairing(self._module)
 
-    async def enrol(self, pictures: int, guide: Guide) -> ModuleEnrolment:
+    async def enrol(self, guide: Guide) -> ModuleEnrolment:
         """Collect one finger, until done or cancelled. Meanwhile no press is an attempt."""
         async with self._floor:
             module = self._module
@@ -115,13 +122,13 @@ class ModuleDriver(Driver):
                 await self._pause()
                 await self._keep_up(module)
 
-            made = await collect(module, self._presses, guide, pictures, between_polls)
+            made = await collect(module, self._presses, guide, between_polls)
             if not await self._check_pairing(module):
                 raise DeviceFault(f"the sensor at {self.context.name} was swapped")
             return made
 
     async def _begin(self, module: Module) -> None:
-        self._lamp.reconnected()
+        self._light_is_due = True
         self._identity_due = 0.0
         paired = await self.roster.pairing() if self.roster else None
         if not self.matches_itself:
@@ -148,8 +155,9 @@ class ModuleDriver(Driver):
 
     async def _keep_up(self, module: Module) -> None:
         await self._follow_roster()
-        if self._settings.led:
-            await self._lamp.update(module)
+        if self._settings.led and self._light_is_due:
+            self._light_is_due = False
+            await module.light(self._light)
 
     async def _follow_roster(self) -> None:
         while self._slots and self._changes_followed != (changes := self._roster_changes):

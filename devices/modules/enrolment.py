@@ -16,7 +16,7 @@ class Guide(Protocol):
     async def vet(self, image: GreyImage) -> None:
         """Raise `Refused` to have this press repeated."""
 
-    def progress(self, taken: int, needed: int, refusal: Refused | None) -> None:
+    def advance(self, taken: int, needed: int, refusal: Refused | None) -> None:
         """Called before the first press, and after each."""
 
 
@@ -32,10 +32,9 @@ async def collect(
     module: Module,
     presses: Presses,
     guide: Guide,
-    pictures: int,
     between_polls: Callable[[], Awaitable[None]],
 ) -> ModuleEnrolment:
-    """Take presses until there is a template and, where possible, that many pictures."""
+    """Take presses until the module has merged them, which shows that they are of one finger."""
 
     async def examine() -> list[GreyImage]:
         await module.check_capture()
@@ -47,26 +46,24 @@ async def collect(
 
     images: list[GreyImage] = []
     template = None
-    taken, needed = 0, max(pictures, module.presses)
-    guide.progress(taken, needed, None)
-    while template is None or taken < needed:
+    taken, needed = 0, module.presses
+    guide.advance(taken, needed, None)
+    while template is None:
         await between_polls()
         try:
             uploaded = await presses.poll(module, examine, best=True)
         except Refused as refusal:
-            guide.progress(taken, needed, refusal)
+            guide.advance(taken, needed, refusal)
             continue
         if uploaded is None:
             continue
         try:
-            template = template or await module.add_press(taken)
+            template = await module.add_press(taken)
         except Refused as refusal:
             taken, images = 0, []
-            guide.progress(taken, needed, refusal)
+            guide.advance(taken, needed, refusal)
             continue
         taken += 1
         images += uploaded
-        if not uploaded:
-            needed = max(taken, module.presses)
-        guide.progress(taken, needed, None)
+        guide.advance(taken, needed, None)
     return ModuleEnrolment(module.model, template, tuple(images))

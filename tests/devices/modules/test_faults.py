@@ -18,7 +18,6 @@ from devices.ef01.codec import Command
 from devices.ef01.emulator import AS608
 from devices.ef01.module import RING
 from devices.gt511 import codec as gt
-from devices.modules import lamp
 from devices.modules.pictures import Window
 from devices.serial_link import open_link
 from streamer.frames import PoorCapture
@@ -285,17 +284,14 @@ async def test_a_finger_held_through_a_reconnect_is_one_attempt(tmp_path, kind):
         assert not rig.frames
 
 
-async def test_the_ring_shows_a_result_and_returns_to_the_prompt(tmp_path, monkeypatch):
-    monkeypatch.setattr(lamp, "RESULT_SECONDS", 0.01)
+async def test_the_ring_shows_feedback_and_again_after_a_reconnect(tmp_path):
     async with Rig(tmp_path, "R503").running() as rig:
-        shown = []
-        for _ in range(3):
-            rig.sensor.inject(Command.RING_LED, lambda r: shown.append(rig.sensor.ring) or r)
-        rig.driver.show(Feedback("prompt"))
-        await until(lambda: shown)
-        rig.driver.show(Feedback("denied"))
-        await until(lambda: len(shown) == 3)
-    assert shown == [RING["prompt"], RING["denied"], RING["prompt"]]
+        for state in ("denied", "prompt"):
+            rig.driver.show(Feedback(state))
+            await until(lambda: rig.sensor.ring == RING[state])  # noqa: B023
+        rig.sensor.ring = b""
+        await rig.replug()
+        await until(lambda: rig.sensor.ring == RING["prompt"])
 
 
 async def test_a_gt_light_blinks_and_stays_on(tmp_path):

@@ -137,22 +137,22 @@ async def test_a_press_that_the_gateway_refuses_is_not_in_the_template(tmp_path,
                 raise Refused("poor", "Again.")
 
     async with Rig(tmp_path, kind).running() as rig:
-        made = await Particular(rig, "passer-by").enrol(4)
-        assert (made.template, len(made.images)) == (rig.sensor.template_of("ada"), 4)
+        made = await Particular(rig, "passer-by").enrol()
+        assert made.template == rig.sensor.template_of("ada")
         assert not rig.frames
 
 
 @every_protocol
 async def test_two_fingers_do_not_make_one_enrolment(tmp_path, kind):
     class Changing(Person):
-        def progress(self, taken, needed, refusal):
+        def advance(self, taken, needed, refusal):
             refusals.append(refusal and refusal.code)
             self.finger = "ada" if len(refusals) > 1 else "bo"
-            super().progress(taken, needed, refusal)
+            super().advance(taken, needed, refusal)
 
     refusals = []
     async with Rig(tmp_path, kind).running() as rig:
-        made = await Changing(rig, "bo").enrol(2)
+        made = await Changing(rig, "bo").enrol()
     assert refusals[:3] == [None, None, "presses_differ"]
     assert made.template == rig.sensor.template_of("ada")
 
@@ -161,7 +161,7 @@ async def test_two_fingers_do_not_make_one_enrolment(tmp_path, kind):
 async def test_revocation_does_not_wait_for_an_enrolment(tmp_path, kind):
     async with Rig(tmp_path, kind, ["ada", "bo"]).running() as rig:
         person = Person(rig, "cy")
-        enrolling = asyncio.create_task(rig.driver.enrol(2, person))
+        enrolling = asyncio.create_task(rig.driver.enrol(person))
         await person.steps.get()
         rig.allow("ada")
         await until(lambda: rig.holds() == rig.templates("ada"))

@@ -29,10 +29,10 @@ class Person:
     async def vet(self, image):
         pass
 
-    def progress(self, taken, needed, refusal):
+    def advance(self, taken, needed, refusal):
         self.steps.put_nowait(taken)
 
-    async def enrol(self, pictures):
+    async def enrol(self):
         async def follow():
             while True:
                 taken = await self.steps.get()
@@ -41,7 +41,7 @@ class Person:
 
         following = asyncio.create_task(follow())
         try:
-            return await self.rig.driver.enrol(pictures, self)
+            return await self.rig.driver.enrol(self)
         finally:
             following.cancel()
 
@@ -78,7 +78,7 @@ async def test_enrolment_gives_a_template_and_pictures(tmp_path, kind, wire):
         made = None
         while made is None:
             try:
-                made = await Person(rig, "ada").enrol(2)
+                made = await Person(rig, "ada").enrol()
             except DeviceFault:
                 assert wire != "clean"
                 await rig.settle()

@@ -37,9 +37,14 @@ class Home:
     def master_key(self) -> Path:
         return self.folder / "master.key"
 
-    @property
-    def socket(self) -> Path:
-        return self.folder / "admin.sock"
+    @contextmanager
+    def socket_address(self) -> Iterator[str]:
+        """The administration socket, by a path that fits the kernel's limit of 107 bytes."""
+        descriptor = os.open(self.folder, os.O_PATH)
+        try:
+            yield f"/proc/self/fd/{descriptor}/admin.sock"
+        finally:
+            os.close(descriptor)
 
     def create(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """What the settings file may hold. `settings_file` reads it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, overload
 
 import msgspec
 from msgspec import Meta
@@ -29,6 +29,15 @@ class MqttSettings(Broker, frozen=True, kw_only=True):
     embedded: bool = False
     """Run a broker inside the gateway, on loopback, rather than connect to one."""
 
+    def __post_init__(self) -> None:
+        if self.embedded:
+            if self.host != "127.0.0.1" or self.tls or self.ca_file or self.cert_file:
+                raise ValueError("the embedded broker serves 127.0.0.1 alone, without TLS")
+            if not (self.username and self.password):
+                raise ValueError("the embedded broker needs a `username` and a `password`")
+            if self.protocol != "3.1.1":
+                raise ValueError('the embedded broker needs `protocol = "3.1.1"`')
+
 
 class DoorSettings(Table, frozen=True, kw_only=True):
     rule: Rule = "any"
@@ -38,7 +47,8 @@ class DoorSettings(Table, frozen=True, kw_only=True):
     """How long the door waits for a further factor."""
     search_everyone: bool = False
     """Whether a signature with no claim may name its writer."""
-    failures_before_delay: Annotated[int, Meta(ge=1)] = 5
+    failures_before_delay: Annotated[int, Meta(ge=0, le=100)] = 5
+    """Within ten minutes. 0 never slows the door, which suits only a test bench."""
 
 
 class DeviceSettings(Table, frozen=True, kw_only=True):
@@ -100,8 +110,20 @@ class Settings(Table, frozen=True, kw_only=True):
             raise BadInput(f"{self.path}: devices.{device}.driver: {error}") from error
         return driver, convert(table.options, driver.Settings, f"devices.{device}", self.path)
 
+    def check_whole(self) -> None:
+        """Check the tables that are otherwise left until their modality or driver is needed."""
+        for name in self.modalities:
+            self.modality(name)
+        for device in self.devices:
+            self.driver(device)
+        self.mqtt.tls_context()
 
-def convert(value: Any, kind: type[T], key: str, file: Path) -> T:
+
+@overload
+def convert(value: Any, kind: type[T], key: str, file: Path) -> T: ...
+@overload
+def convert(value: Any, kind: object, key: str, file: Path) -> Any: ...
+def convert(value: Any, kind: Any, key: str, file: Path) -> Any:
     """Check the value found at `key`. Paths in it are relative to the file."""
 
     def decode_path(wanted: type, text: Any) -> Path:

@@ -33,17 +33,20 @@ def load_settings(config: Path | None = None) -> Settings:
     path = config or Home.find().settings
     if config is None and not path.exists():
         return Settings(path=path)
+    return parse_settings(read_toml(path), path.absolute())
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_FILE:
-        raise BadInput(f"{path}: settings may take at most {LARGEST_FILE} bytes")
+        raise BadInput(f"{path}: it may take at most {LARGEST_FILE} bytes")
     try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: not UTF-8 text: save it as UTF-8") from error
     except RecursionError as error:
         raise BadInput(f"{path}: values are nested too deeply") from error
     except ValueError as error:
         raise BadInput(f"{path}: {error}") from error
-    return parse_settings(document, path.absolute())
 
 
 def load_modality(
@@ -73,10 +76,12 @@ def _parse_named_tables(tables: Any, section: str, path: Path) -> dict[str, Any]
     parsed = {}
     for name, value in convert(tables, dict[str, Any], section, path).items():
         key = f"{section}.{name}"
-        convert(name, Name, f"{key}: a name takes letters, digits, - and _", path)  # type: ignore[arg-type]
+        convert(name, Name, f"{key}: a name takes letters, digits, - and _", path)
         table = convert(value, dict[str, Any], key, path)
         if section == "devices":
-            own = {field: table[field] for field in ("driver", "door") if field in table}
+            own: dict[str, Any] = {
+                field: table[field] for field in ("driver", "door") if field in table
+            }
             table = {**own, "options": {k: v for k, v in table.items() if k not in own}}
         parsed[name] = convert(table, _NAMED_TABLES[section], key, path)
     return parsed

@@ -1,0 +1,1 @@
+"""What the gateway keeps: one SQLite file, encrypted where it is personal."""

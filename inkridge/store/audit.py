@@ -1,0 +1,164 @@
+"""The audit log: a keyed hash chain, so that a changed or missing record shows."""
+
+import hmac
+from datetime import datetime
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+
+from inkridge.store.database import Database
+
+Kind = Literal["decision", "delivery", "alarm", "change", "system"]
+
+PAGE = 10_000
+PRUNED_AT_ONCE = 500
+
+
+class AuditRecord(msgspec.Struct, frozen=True):
+    number: int
+    time: float
+    kind: Kind
+    door: str | None
+    person: str | None
+    """An id, never a name: erasing a person leaves the chain whole."""
+    result: str
+    reason: str
+    detail: dict[str, Any]
+
+
+class AuditFilter(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    kind: Kind | None = None
+    door: str | None = None
+    person: str | None = None
+    result: str | None = None
+    reason: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    after: Annotated[int, msgspec.Meta(ge=0, lt=2**63 - 1)] | None = None
+    before: Annotated[int, msgspec.Meta(ge=0, lt=2**63 - 1)] | None = None
+    """With `after`, record numbers: they page through the log."""
+    newest_first: bool = True
+    limit: Annotated[int, msgspec.Meta(ge=1, le=PAGE)] = 100
+
+
+class ChainEnd(NamedTuple):
+    """Where the chain starts or stops. Its seal shows that no records were cut off there."""
+
+    number: int
+    link: bytes
+    seal: bytes
+
+
+class AuditLog:
+    def __init__(self, database: Database, key: bytes) -> None:
+        self._database = database
+        self._key = key
+
+    def begin(self) -> None:
+        for end in ("audit start", "audit head"):
+            self._set_end(end, 0, b"")
+
+    def append(
+        self,
+        time: float,
+        kind: Kind,
+        result: str,
+        reason: str = "",
+        *,
+        door: str | None = None,
+        person: str | None = None,
+        **detail: Any,
+    ) -> None:
+        with self._database.transaction():
+            head = self._end("audit head")
+            number = head.number + 1
+            row = (number, float(time), kind, door, person, result, reason)
+            row_with_detail = (*row, msgspec.json.encode(detail))
+            # Going on from a forged head would hide the cut, so the break is kept in the chain.
+            previous = head.link if self._is_sealed("audit head", head) else b"broken"
+            link = self._link(previous, row_with_detail)
+            insert = "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            self._database.execute(insert, *row_with_detail, link)
+            self._set_end("audit head", number, link)
+
+    def query(self, wanted: AuditFilter) -> list[AuditRecord]:
+        conditions = {
+            "kind = ?": wanted.kind,
+            "door = ?": wanted.door,
+            "person = ?": wanted.person,
+            "result = ?": wanted.result,
+            "reason = ?": wanted.reason,
+            "time >= ?": wanted.since and wanted.since.timestamp(),
+            "time < ?": wanted.until and wanted.until.timestamp(),
+            "number > ?": wanted.after,
+            "number < ?": wanted.before,
+        }
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        rows = self._database.execute(
+            f"SELECT * FROM audit WHERE {' AND '.join(given) or 'true'} "
+            f"ORDER BY number {'DESC' if wanted.newest_first else 'ASC'} LIMIT ?",
+            *given.values(),
+            wanted.limit,
+        )
+        return [
+            AuditRecord(number, time, kind, door, person, result, reason, msgspec.json.decode(text))
+            for number, time, kind, door, person, result, reason, text, _ in rows
+        ]
+
+    def find_break(self) -> str | None:
+        """Walk the whole chain, on a connection of its own. Says where it is broken, if it is."""
+        self._database.execute("BEGIN")
+        try:
+            return self._find_break()
+        finally:
+            self._database.execute("ROLLBACK")
+
+    def prune(self, older_than: float, most_records: int) -> int:
+        """Drop some of the oldest records, and say how many."""
+        with self._database.transaction():
+            start, head = self._end("audit start"), self._end("audit head")
+            if not self._is_sealed("audit start", start):
+                return 0
+            number, link = start.number, start.link
+            for *row, stored in self._page_after(number, PRUNED_AT_ONCE):
+                is_due = row[1] < older_than or row[0] <= head.number - most_records
+                # A break is evidence, so pruning stops in front of it.
+                if not is_due or stored != self._link(link, row):
+                    break
+                number, link = row[0], stored
+            if number > start.number:
+                self._database.execute("DELETE FROM audit WHERE number <= ?", number)
+                self._set_end("audit start", number, link)
+        return number - start.number
+
+    def _find_break(self) -> str | None:
+        start, head = self._end("audit start"), self._end("audit head")
+        if not (self._is_sealed("audit start", start) and self._is_sealed("audit head", head)):
+            return "the marks of its first and last records were altered"
+        if self._database.execute("SELECT 1 FROM audit WHERE number <= ? LIMIT 1", start.number):
+            return f"records were inserted before record {start.number + 1}"
+        number, link = start.number, start.link
+        while page := self._page_after(number, PAGE):
+            for *row, stored in page:
+                number, link = number + 1, self._link(link, row)
+                if row[0] != number or stored != link:
+                    return f"record {number} was altered or removed"
+        if (number, link) != (head.number, head.link):
+            return f"the records after {number} were removed"
+        return None
+
+    def _page_after(self, number: int, size: int) -> list[Any]:
+        query = "SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT ?"
+        return self._database.execute(query, number, size)
+
+    def _link(self, previous: bytes, row: Any) -> bytes:
+        return hmac.digest(self._key, msgspec.msgpack.encode((previous, row)), "sha256")
+
+    def _end(self, end: str) -> ChainEnd:
+        return self._database.get(end, ChainEnd, ChainEnd(0, b"", b""))
+
+    def _set_end(self, end: str, number: int, link: bytes) -> None:
+        self._database.set(end, ChainEnd(number, link, self._link(link, (end, number))))
+
+    def _is_sealed(self, end: str, mark: ChainEnd) -> bool:
+        return mark.seal == self._link(mark.link, (end, mark.number))

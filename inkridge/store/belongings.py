@@ -1,0 +1,45 @@
+"""Encrypted items that stay on this gateway and are erased with their enrolment or person."""
+
+from typing import Literal
+
+from inkridge.store.database import Database
+from inkridge.store.keys import Cipher
+
+Kind = Literal["template", "learnt", "imprint", "signature"]
+
+
+class Belongings:
+    def __init__(self, database: Database, cipher: Cipher) -> None:
+        self._database = database
+        self._cipher = cipher
+
+    def put(self, owner: str, kind: Kind, name: str, body: bytes, keep: int | None = None) -> None:
+        """Store an item, and drop all but the owner's newest `keep` of its kind."""
+        sealed = self._cipher.seal(body, f"{owner}/{kind}/{name}")
+        execute = self._database.execute
+        with self._database.transaction():
+            execute("REPLACE INTO belongings VALUES (NULL, ?, ?, ?, ?)", owner, kind, name, sealed)
+            if keep is not None:
+                execute(
+                    """DELETE FROM belongings WHERE number IN (
+                        SELECT number FROM belongings WHERE owner = ? AND kind = ?
+                        ORDER BY number DESC LIMIT -1 OFFSET ?)""",
+                    *(owner, kind, keep),
+                )
+
+    def items(self, owner: str, kind: Kind) -> dict[str, bytes]:
+        """By name, oldest first."""
+        query = "SELECT name, body FROM belongings WHERE owner = ? AND kind = ? ORDER BY number"
+        return {
+            name: self._cipher.open(sealed, f"{owner}/{kind}/{name}")
+            for name, sealed in self._database.execute(query, owner, kind)
+        }
+
+    def find(self, kind: Kind, name: str) -> bytes | None:
+        query = "SELECT owner, body FROM belongings WHERE kind = ? AND name = ?"
+        for owner, sealed in self._database.execute(query, kind, name):
+            return self._cipher.open(sealed, f"{owner}/{kind}/{name}")
+        return None
+
+    def forget_all(self, kind: Kind) -> None:
+        self._database.execute("DELETE FROM belongings WHERE kind = ?", kind)

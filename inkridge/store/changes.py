@@ -1,0 +1,57 @@
+"""The ordered log of changes to records, with tombstones."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from inkridge.store.database import Database
+from inkridge.store.keys import Cipher
+from inkridge.store.records import Record
+
+R = TypeVar("R", bound=Record)
+
+
+class Change(NamedTuple):
+    """A record's new, encrypted body. With no body it erases every record that has its id."""
+
+    kind: str
+    id: str
+    body: bytes | None
+
+
+class ChangeLog:
+    def __init__(self, database: Database, cipher: Cipher) -> None:
+        self._database = database
+        self._cipher = cipher
+
+    def saving(self, record: Record) -> Change:
+        body = self._cipher.seal(msgspec.msgpack.encode(record), f"{record.kind}/{record.id}")
+        return Change(record.kind, record.id, body)
+
+    def erasing(self, record: Record) -> Change:
+        return Change(record.kind, record.id, None)
+
+    def append(self, changes: Iterable[Change]) -> None:
+        execute = self._database.execute
+        with self._database.transaction():
+            for change in changes:
+                [(sequence,)] = execute("SELECT coalesce(max(sequence), 0) + 1 FROM changes")
+                if change.body is None:
+                    execute("DELETE FROM changes WHERE id = ?", change.id)
+                    execute("DELETE FROM belongings WHERE owner = ?", change.id)
+                execute("REPLACE INTO changes VALUES (?, ?, ?, ?)", sequence, *change)
+
+    def read(self, kind: type[R], record_id: str) -> R | None:
+        query = "SELECT body FROM changes WHERE kind = ? AND id = ? AND body IS NOT NULL"
+        rows = self._database.execute(query, kind.kind, record_id)
+        return self.open(kind, record_id, rows[0][0]) if rows else None
+
+    def read_all(self, kind: type[R]) -> Iterator[R]:
+        query = "SELECT id, body FROM changes WHERE kind = ? AND body IS NOT NULL ORDER BY sequence"
+        for record_id, body in self._database.execute(query, kind.kind):
+            yield self.open(kind, record_id, body)
+
+    def open(self, kind: type[R], record_id: str, body: bytes) -> R:
+        plain = self._cipher.open(body, f"{kind.kind}/{record_id}")
+        return msgspec.msgpack.decode(plain, type=kind)

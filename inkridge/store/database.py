@@ -1,0 +1,139 @@
+"""The SQLite file: its schema, its format version and durable transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from streamer.errors import BadInput
+
+T = TypeVar("T")
+
+FORMAT_VERSION = 1
+
+_SCHEMA = f"""
+BEGIN;
+-- This gateway's own small values, as JSON.
+CREATE TABLE state (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+
+-- The change log, which holds each record's latest change. A null body is a tombstone.
+CREATE TABLE changes (
+    sequence INTEGER PRIMARY KEY, kind TEXT NOT NULL, id TEXT NOT NULL, body BLOB,
+    UNIQUE (kind, id)
+);
+CREATE INDEX changes_by_id ON changes (id);
+
+-- What this gateway derived or kept for an enrolment or a person, and erases with its owner.
+CREATE TABLE belongings (
+    number INTEGER PRIMARY KEY, owner TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL,
+    body BLOB NOT NULL, UNIQUE (owner, kind, name)
+);
+
+CREATE TABLE audit (
+    number INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, door TEXT, person TEXT,
+    result TEXT NOT NULL, reason TEXT NOT NULL, detail BLOB NOT NULL, link BLOB NOT NULL
+);
+CREATE INDEX audit_by_person ON audit (person) WHERE person IS NOT NULL;
+
+-- Requests already taken, so that none is taken twice.
+CREATE TABLE requests (
+    terminal TEXT, verb TEXT, "transaction" TEXT, expires_at REAL NOT NULL,
+    PRIMARY KEY (terminal, verb, "transaction")
+) WITHOUT ROWID;
+
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class StoreError(BadInput):
+    """The store cannot be read or written."""
+
+
+class Database:
+    """One connection. Its owner keeps threads from using it at once."""
+
+    def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
+        self.path = path
+        if create:
+            # SQLite gives its log files the mode of the database.
+            path.touch(0o600, exist_ok=False)
+        address = f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rw'}"
+        with self._naming_errors():
+            self._connection = sqlite3.connect(
+                address, uri=True, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def execute(self, statement: str, *values: Any) -> list[Any]:
+        with self._naming_errors():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and on disk when it ends. An inner transaction joins the outer one."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                self._connection.rollback()
+
+    def get(self, key: str, kind: type[T], default: T) -> T:
+        rows = self.execute("SELECT value FROM state WHERE key = ?", key)
+        try:
+            return msgspec.json.decode(rows[0][0], type=kind) if rows else default
+        except (msgspec.DecodeError, TypeError) as error:
+            raise StoreError(f"the store {self.path} is damaged at {key}: {error}") from error
+
+    def set(self, key: str, value: Any) -> None:
+        self.execute("REPLACE INTO state VALUES (?, ?)", key, msgspec.json.encode(value))
+
+    def empty_log(self) -> bool:
+        """Clear the write-ahead log, where erased data lingers. False if a reader needs it."""
+        self.execute("PRAGMA busy_timeout = 0")
+        try:
+            [(is_busy, _, _)] = self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.execute("PRAGMA busy_timeout = 5000")
+        return not is_busy
+
+    def copy_to(self, path: Path) -> None:
+        """Write a consistent, owner-only snapshot, even while another connection writes."""
+        path.touch(0o600, exist_ok=False)
+        self.execute("VACUUM INTO ?", str(path))
+
+    def _prepare(self, create: bool) -> None:
+        if create:
+            with self._naming_errors():
+                self._connection.executescript(_SCHEMA)
+        [(version,)] = self.execute("PRAGMA user_version")
+        if version != FORMAT_VERSION:
+            remedy = "upgrade Inkridge" if version > FORMAT_VERSION else "restore a backup"
+            raise StoreError(
+                f"the store {self.path} has format {version}, "
+                f"and this release reads format {FORMAT_VERSION}: {remedy}"
+            )
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+            self.execute(f"PRAGMA {pragma}")
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(f"the store {self.path} failed: {error}") from error

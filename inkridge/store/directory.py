@@ -1,0 +1,69 @@
+"""People, their enrolments and the policy, held in memory for quick decisions."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar, cast
+
+from inkridge.store.records import Enrolment, Group, Person, Record, Schedule
+from streamer.errors import BadInput
+
+R = TypeVar("R", bound=Record)
+Named = TypeVar("Named", Person, Group, Schedule)
+
+
+def folded(name: str) -> str:
+    """Names are the same whatever their letter case or Unicode spelling."""
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
+
+
+class Directory:
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._by_kind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
+        self._lists: dict[tuple[str, str], dict[str, Record]] = {}
+        for record in records:
+            self.put(record)
+
+    def get(self, kind: type[R], record_id: str) -> R | None:
+        return cast(R | None, self._by_kind[kind.kind].get(record_id))
+
+    def all(self, kind: type[R]) -> list[R]:
+        return cast(list[R], list(self._by_kind[kind.kind].values()))
+
+    def named(self, kind: type[Named], name: str) -> list[Named]:
+        return cast(list[Named], list(self._lists.get((kind.kind, folded(name)), {}).values()))
+
+    def find(self, kind: type[Named], name_or_id: str) -> Named:
+        if record := self.get(kind, name_or_id):
+            return record
+        matches = self.named(kind, name_or_id)
+        if not matches:
+            raise BadInput(f"there is no {kind.kind} named {name_or_id!r}")
+        if len(matches) > 1:
+            ids = ", ".join(match.id for match in matches)
+            raise BadInput(f"more than one {kind.kind} is named {name_or_id!r}: use an id ({ids})")
+        return matches[0]
+
+    def enrolments_of(self, person_id: str, modality: str | None = None) -> list[Enrolment]:
+        owned = cast(dict[str, Enrolment], self._lists.get((Enrolment.kind, person_id), {}))
+        return [each for each in owned.values() if modality in (None, each.modality)]
+
+    def put(self, record: Record) -> None:
+        self.remove(record.kind, record.id)
+        self._by_kind[record.kind][record.id] = record
+        self._lists.setdefault(_list_of(record), {})[record.id] = record
+
+    def remove(self, kind: str, record_id: str) -> Record | None:
+        if record := self._by_kind[kind].pop(record_id, None):
+            key = _list_of(record)
+            del self._lists[key][record_id]
+            if not self._lists[key]:
+                del self._lists[key]
+        return record
+
+
+def _list_of(record: Record) -> tuple[str, str]:
+    """Enrolments are looked up by person, and named records by name."""
+    if isinstance(record, Enrolment):
+        return record.kind, record.person
+    return record.kind, folded(record.name) if isinstance(record, Person | Group | Schedule) else ""

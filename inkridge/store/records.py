@@ -1,0 +1,69 @@
+"""What administrators edit. Records with one `id` belong together, and are erased together."""
+
+from datetime import date
+from typing import ClassVar
+
+import msgspec
+
+EVERY_DOOR = "*"
+DEFAULT_GROUP = "default"
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    kind: ClassVar[str]
+    id: str
+
+
+class Person(Record, frozen=True, kw_only=True):
+    kind: ClassVar[str] = "person"
+    name: str
+    enabled: bool = True
+    groups: tuple[str, ...] = ()
+    """Group ids."""
+    valid_from: date | None = None
+    valid_until: date | None = None
+    """The last valid day, in the site's time zone."""
+    card: int | None = None
+    """The number that an access panel knows them by."""
+
+
+class Group(Record, frozen=True, kw_only=True):
+    kind: ClassVar[str] = "group"
+    name: str
+    doors: tuple[str, ...] = ()
+    schedule: str | None = None
+    """A schedule's id. None means at any time."""
+
+
+class Schedule(Record, frozen=True, kw_only=True):
+    kind: ClassVar[str] = "schedule"
+    name: str
+    periods: tuple[str, ...]
+
+
+class Lockdown(Record, frozen=True, kw_only=True):
+    """Its id names the door, or every door."""
+
+    kind: ClassVar[str] = "lockdown"
+    door: str
+
+
+class Enrolment(Record, frozen=True, kw_only=True):
+    """One finger, palm, eye or signature. Its samples never change."""
+
+    kind: ClassVar[str] = "enrolment"
+    person: str
+    modality: str
+    label: str = ""
+    duress: bool = False
+    created_at: float
+
+
+class Samples(Record, frozen=True, kw_only=True):
+    """An enrolment's samples, under its id. They are large, so they are read only when needed."""
+
+    kind: ClassVar[str] = "samples"
+    encoded: tuple[bytes, ...]
+
+
+IN_MEMORY: tuple[type[Record], ...] = (Person, Group, Schedule, Lockdown, Enrolment)

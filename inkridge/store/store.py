@@ -1,0 +1,72 @@
+"""Opens the store's parts on one connection, with the right key."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+from inkridge.home import Home
+from inkridge.store.audit import AuditLog
+from inkridge.store.belongings import Belongings
+from inkridge.store.changes import ChangeLog
+from inkridge.store.database import Database, StoreError
+from inkridge.store.keys import Cipher, MasterKey, SharedKeys
+from inkridge.store.records import DEFAULT_GROUP, EVERY_DOOR, Group
+from inkridge.store.requests import SeenRequests
+
+
+class Store:
+    def __init__(self, database: Database, master: MasterKey) -> None:
+        if database.get("key check", bytes, b"") != master.derive("key check"):
+            database.close()
+            raise StoreError(f"the master key is not the one that {database.path} was made with")
+        self.database = database
+        self.master = master
+        self.changes = ChangeLog(database, Cipher(master.derive("records")))
+        self.belongings = Belongings(database, Cipher(master.derive("belongings")))
+        self.audit = AuditLog(database, master.derive("audit"))
+        self.keys = SharedKeys(database, master)
+        self.requests = SeenRequests(database)
+
+    @classmethod
+    def create(cls, path: Path, master: MasterKey, now: float) -> Self:
+        database = Database(path, create=True)
+        with database.transaction():
+            database.set("key check", master.derive("key check"))
+            store = cls(database, master)
+            store.advance_sequence(now)
+            store.audit.begin()
+            store.audit.append(now, "system", "created")
+            default = Group(id=str(uuid4()), name=DEFAULT_GROUP, doors=(EVERY_DOOR,))
+            store.changes.append([store.changes.saving(default)])
+        return store
+
+    @classmethod
+    def open(cls, home: Home, *, read_only: bool = False) -> Self:
+        """Whoever writes must hold `home.lock()`."""
+        home.require_store()
+        master = MasterKey.read(home.master_key)
+        return cls(Database(home.database, read_only=read_only), master)
+
+    def close(self) -> None:
+        self.database.close()
+
+    @contextmanager
+    def reader(self) -> Iterator["Store"]:
+        """A second connection, for long reading that must not hold up a door."""
+        with closing(Store(Database(self.database.path, read_only=True), self.master)) as reader:
+            yield reader
+
+    def next_sequence(self) -> int:
+        sequence = self.database.get("sequence", int, 0) + 1
+        self.database.set("sequence", sequence)
+        return sequence
+
+    def advance_sequence(self, now: float) -> None:
+        """Move the decision sequence up to the time in milliseconds.
+
+        No gateway decides a thousand times a second, so a new or restored store then starts above
+        every number that a controller has seen.
+        """
+        self.database.set("sequence", max(self.database.get("sequence", int, 0), int(now * 1000)))

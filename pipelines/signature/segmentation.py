@@ -55,6 +55,9 @@ class PenSegmenter(Segmenter):
                 self._flaw, self._last_ink = "frames_lost", frame.time
             return []
         finished = self._end_if_rested(frame.source, frame.time)
+        if isinstance(frame, Capture | PoorCapture):
+            # From a device that hands over whole signatures, such as a watched folder.
+            return [*finished, frame]
         if isinstance(frame, PadButton):
             return finished + self._press(frame)
         if isinstance(frame, DeviceState) and not frame.online and self._points:

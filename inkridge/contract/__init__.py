@@ -1,0 +1,1 @@
+"""What goes over MQTT. `signing` and `checking` need only the standard library."""

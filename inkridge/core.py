@@ -1,0 +1,125 @@
+"""The gateway's state and the few ways to change it. It does no networking and has no timers."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from inkridge.events import Alarm, RecordsChanged
+from inkridge.policy.site_clock import SiteClock
+from inkridge.settings import Settings
+from inkridge.store.audit import Kind
+from inkridge.store.changes import Change
+from inkridge.store.database import StoreError
+from inkridge.store.directory import Directory
+from inkridge.store.records import IN_MEMORY, Enrolment, Person, Record
+from inkridge.store.store import Store
+from streamer.clock import Clock
+from streamer.frames import Frame
+
+if TYPE_CHECKING:
+    from inkridge.galleries import Gallery
+
+_KINDS_IN_MEMORY = {kind.kind: kind for kind in IN_MEMORY}
+
+logger = logging.getLogger(__name__)
+
+
+class Core:
+    """Threads share it under `lock`, which is held briefly so that no door waits long.
+
+    An administrator's edit holds `editing` from its first read to its commit. `emit` may be called
+    from any thread.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        clock: Clock,
+        emit: Callable[[Frame], None] = lambda frame: None,
+    ) -> None:
+        self.settings = settings
+        self.store = store
+        self.clock = clock
+        self.emit = emit
+        self.lock = threading.RLock()
+        self.editing = threading.RLock()
+        self.site_clock = SiteClock(clock, settings.time_zone, store.database)
+        self.directory = Directory(r for kind in IN_MEMORY for r in store.changes.read_all(kind))
+        self._galleries: dict[str, Gallery] = {}
+        self._log_holds_erased_data = False
+
+    def gallery(self, modality: str) -> "Gallery":
+        from inkridge.galleries import Gallery
+
+        if modality not in self._galleries:
+            gallery = Gallery(self.settings.modality(modality), self.store, self.directory)
+            self._galleries.setdefault(modality, gallery)
+        return self._galleries[modality]
+
+    def audit(self, kind: Kind, result: str, reason: str = "", **members: Any) -> None:
+        with self.lock, self.store.database.transaction():
+            now = self.clock.wall()
+            self.store.audit.append(now, kind, result, reason, **members)
+            self.site_clock.note_record(now)
+
+    def raise_alarm(
+        self, alarm: str, detail: str = "", door: str | None = None, person: Person | None = None
+    ) -> None:
+        """It is raised even when the store cannot record it."""
+        logger.warning("alarm %s%s %s", alarm, f" at {door}" if door else "", detail)
+        with suppress(StoreError):
+            self.audit("alarm", alarm, detail, door=door, person=person and person.id)
+        name = person.name if person else None
+        self.emit(Alarm(door or "", self.clock.monotonic(), alarm, name, detail, self.clock.wall()))
+
+    def commit(
+        self,
+        actor: str,
+        verb: str,
+        save: Sequence[Record] = (),
+        erase: Sequence[Record] = (),
+        also: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Make an edit, its audit record and what `also` writes durable together."""
+        log = self.store.changes
+        changes = [*map(log.erasing, erase), *map(log.saving, save)]
+        people = {_person_of(record) for record in (*save, *erase)} - {None}
+        person = people.pop() if len(people) == 1 else None
+        with self.lock:
+            with self.store.database.transaction():
+                log.append(changes)
+                also()
+                self.audit("change", verb, person=person, actor=actor, records=len(changes))
+            self.absorb(changes)
+
+    def absorb(self, changes: Iterable[Change]) -> None:
+        """Bring memory up to date with changes that are now in the store."""
+        ids = []
+        for change in changes:
+            ids.append(change.id)
+            if change.body is None:
+                self._log_holds_erased_data = True
+                removed = self.directory.remove(change.kind, change.id)
+                if isinstance(removed, Enrolment) and removed.modality in self._galleries:
+                    self._galleries[removed.modality].drop(removed)
+            elif kind := _KINDS_IN_MEMORY.get(change.kind):
+                record = self.store.changes.open(kind, change.id, change.body)
+                self.directory.put(record)
+                if isinstance(record, Enrolment) and record.modality in self._galleries:
+                    self._galleries[record.modality].notice(record)
+        self.emit(RecordsChanged("", self.clock.monotonic(), tuple(ids)))
+        self.finish_erasing()
+
+    def finish_erasing(self) -> None:
+        with self.lock:
+            if self._log_holds_erased_data:
+                self._log_holds_erased_data = not self.store.database.empty_log()
+
+
+def _person_of(record: Record) -> str | None:
+    if isinstance(record, Enrolment):
+        return record.person
+    return record.id if isinstance(record, Person) else None

@@ -1,0 +1,1 @@
+"""From a whole capture to a signed decision: score, fuse, threshold, policy, audit."""

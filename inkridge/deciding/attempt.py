@@ -1,0 +1,58 @@
+"""What is known about one person's try at one door."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from inkridge.contract.reasons import Reason
+from inkridge.store.records import Enrolment
+from pipelines.fusion.rules import Factor
+from streamer.samples import Sample
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Claim:
+    """A terminal's request to verify one person at one device, between two monotonic times."""
+
+    terminal: str
+    transaction: str
+    person_id: str
+    device: str
+    placed: float
+    expires: float
+    text: str = ""
+    refer: bool = False
+    document: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One capture, scored against its best enrolment. A module's match has no sample."""
+
+    factor: Factor
+    enrolment: Enrolment
+    sample: Sample | None = None
+    probe: Any = None
+
+
+@dataclass(slots=True)
+class Attempt:
+    claim: Claim | None = None
+    person_id: str | None = None
+    """Whom a claim or an earlier factor named. Every later factor must be theirs."""
+    evidence: list[Evidence] = field(default_factory=list)
+    presented: dict[str, str] = field(default_factory=dict)
+    """The modality of each device that was used."""
+    flaw: str | None = None
+    advice: str = ""
+
+    @property
+    def factors(self) -> list[Factor]:
+        return [each.factor for each in self.evidence]
+
+
+class Denied(Exception):
+    """Ends an attempt."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason

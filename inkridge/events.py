@@ -1,0 +1,61 @@
+"""What the gateway itself puts on the bus, for whoever delivers, shows or counts it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from devices.driver import Feedback
+from inkridge.contract.messages import Decision
+from streamer.frames import Frame
+
+
+@dataclass(frozen=True, slots=True)
+class Decided(Frame):
+    """A decision is in the audit log. The source is the door; `time` starts its lifetime."""
+
+    decision: Decision
+    payload: bytes
+    """Signed for the door's controller."""
+    terminal_payload: bytes | None
+    """The same decision signed for the terminal that claimed, which needs no door key."""
+    card: int | None
+    attempted: float
+    """When the attempt ended."""
+
+
+@dataclass(frozen=True, slots=True)
+class Delivered(Frame):
+    """Something at the door took a decision. The source is the door."""
+
+    decision: str
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Contact(Frame):
+    """The door leaf moved, or someone inside asked to leave. The source is the door."""
+
+    state: Literal["open", "closed", "exit"]
+
+
+@dataclass(frozen=True, slots=True)
+class Alarm(Frame):
+    """Something needs a person's attention. The source is a door, or empty for the gateway."""
+
+    alarm: str
+    person: str | None
+    detail: str
+    raised_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Prompted(Frame):
+    """The source device should show this."""
+
+    feedback: Feedback
+
+
+@dataclass(frozen=True, slots=True)
+class RecordsChanged(Frame):
+    """People, policy or enrolments changed."""
+
+    ids: tuple[str, ...]

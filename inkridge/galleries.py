@@ -1,0 +1,173 @@
+"""Each modality's templates, built from the stored samples and kept ready to compare."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from inkridge.store.database import StoreError
+from inkridge.store.directory import Directory
+from inkridge.store.encoding import Array, decode_sample, encode_sample, pack_arrays
+from inkridge.store.records import Enrolment, Samples
+from inkridge.store.store import Store
+from pipelines.modality import Index, Modality
+from streamer.errors import Refused
+from streamer.samples import Sample
+
+MOST_IMPRINTS = 200
+"""Per enrolment, beside those of its references."""
+LEARNING_PAUSE_SECONDS = 12 * 3600
+CANDIDATES = 8
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    enrolment: Enrolment
+    score: float
+    threshold: float
+
+
+class BuiltTemplate(msgspec.Struct, frozen=True):
+    version: str
+    arrays: dict[str, Array]
+    imprints: list[bytes]
+
+
+class Gallery:
+    """Hold the core's lock for all but `build`."""
+
+    def __init__(self, modality: Modality[Any, Any], store: Store, directory: Directory) -> None:
+        self.modality = modality
+        self._store = store
+        self._directory = directory
+        self._index: Index[Any, Any] = modality.index()
+        self._loaded: dict[str, Enrolment] = {}
+        self._unusable: set[str] = set()
+        self._is_complete = False
+
+    def build(self, references: Sequence[Any], learnt: Sequence[Any] = ()) -> BuiltTemplate:
+        modality = self.modality
+        arrays = pack_arrays(modality.dump(modality.enroll(references, learnt)))
+        imprints = [imprint for each in references if (imprint := modality.imprint(each))]
+        return BuiltTemplate(modality.version, arrays, imprints)
+
+    def keep(self, enrolment: Enrolment, built: BuiltTemplate) -> None:
+        self._store.belongings.put(enrolment.id, "template", "", msgspec.msgpack.encode(built))
+
+    def load_all(self) -> None:
+        if not self._is_complete:
+            for enrolment in self._directory.all(Enrolment):
+                if enrolment.modality == self.modality.name:
+                    self._load(enrolment)
+            self._is_complete = True
+
+    def notice(self, enrolment: Enrolment) -> None:
+        """Take in a new enrolment."""
+        if self._is_complete:
+            self._load(enrolment)
+
+    def drop(self, enrolment: Enrolment) -> None:
+        if self._loaded.pop(enrolment.id, None):
+            self._index.remove(enrolment.id)
+
+    def template(self, enrolment: Enrolment) -> Any:
+        return self._index[enrolment.id]
+
+    def verify(self, person_id: str, probe: Any) -> Match | None:
+        """The person's best enrolment, or None if they have none."""
+        owned = self._directory.enrolments_of(person_id, self.modality.name)
+        usable = [enrolment for enrolment in owned if self._load(enrolment)]
+        if not usable:
+            return None
+        threshold = self.modality.threshold(len(usable))
+        matches = (
+            Match(enrolment, self.modality.compare(self.template(enrolment), probe), threshold)
+            for enrolment in usable
+        )
+        return max(matches, key=lambda match: match.score)
+
+    def search(self, probe: Any) -> list[Match]:
+        """The likeliest enrolments, best first."""
+        self.load_all()
+        if not self._loaded:
+            return []
+        threshold = self.modality.threshold(len(self._loaded))
+        found = self._index.search(probe, CANDIDATES)
+        return [Match(self._loaded[key], score, threshold) for key, score in found]
+
+    def is_copy(self, person_id: str, probe: Any) -> bool:
+        owned = self._directory.enrolments_of(person_id, self.modality.name)
+        earlier = [imprint for enrolment in owned for imprint in self._imprints_of(enrolment)]
+        return bool(earlier) and self.modality.is_copy(probe, earlier)
+
+    def remember(self, enrolment: Enrolment, probe: Any, name: str) -> None:
+        """Keep what `is_copy` needs to know this probe again."""
+        if imprint := self.modality.imprint(probe):
+            self._store.belongings.put(enrolment.id, "imprint", name, imprint, MOST_IMPRINTS)
+
+    def learn(self, enrolment: Enrolment, sample: Sample, probe: Any, now: float) -> None:
+        """Let a granted probe join the template, if it is certain and none has joined lately."""
+        if not self.modality.most_learnt or enrolment.id not in self._loaded:
+            return
+        belongings = self._store.belongings
+        times = [enrolment.created_at, *map(float, belongings.items(enrolment.id, "learnt"))]
+        if now < max(times) + LEARNING_PAUSE_SECONDS:
+            return
+        if self.modality.should_learn(self.template(enrolment), probe):
+            with self._store.database.transaction():
+                most = self.modality.most_learnt
+                belongings.put(enrolment.id, "learnt", str(now), encode_sample(sample), most)
+                self._rebuild(enrolment)
+            self.drop(enrolment)
+            self._load(enrolment)
+
+    def _load(self, enrolment: Enrolment) -> bool:
+        if enrolment.id not in self._loaded and enrolment.id not in self._unusable:
+            try:
+                arrays = self._built(enrolment).arrays
+            except Refused as refusal:
+                self._unusable.add(enrolment.id)
+                logger.error("enrolment %s must be made again: %s", enrolment.id, refusal)
+                return False
+            template = self.modality.load({name: a.restore() for name, a in arrays.items()})
+            self._index.add(enrolment.id, template)
+            self._loaded[enrolment.id] = enrolment
+        return enrolment.id in self._loaded
+
+    def _built(self, enrolment: Enrolment) -> BuiltTemplate:
+        # A template is only a cache of its samples, so a damaged one is rebuilt like an old one.
+        with suppress(StoreError):
+            for stored in self._store.belongings.items(enrolment.id, "template").values():
+                built = msgspec.msgpack.decode(stored, type=BuiltTemplate)
+                if built.version == self.modality.version:
+                    return built
+        return self._rebuild(enrolment)
+
+    def _rebuild(self, enrolment: Enrolment) -> BuiltTemplate:
+        samples = self._store.changes.read(Samples, enrolment.id)
+        references = self._extract_usable(samples.encoded if samples else ())
+        if not references:
+            raise Refused("no_samples", "it has no samples that this gateway can match")
+        learnt = self._store.belongings.items(enrolment.id, "learnt").values()
+        built = self.build(references, self._extract_usable(list(learnt)))
+        self.keep(enrolment, built)
+        return built
+
+    def _extract_usable(self, encoded: Sequence[bytes]) -> list[Any]:
+        features = []
+        for sample in encoded:
+            # A newer algorithm may refuse a sample that the old one took.
+            with suppress(Refused):
+                features.append(self.modality.extract(decode_sample(sample)))
+        return features
+
+    def _imprints_of(self, enrolment: Enrolment) -> list[bytes]:
+        if not self._load(enrolment):
+            return []
+        probes = self._store.belongings.items(enrolment.id, "imprint").values()
+        return [*self._built(enrolment).imprints, *probes]

@@ -1,0 +1,1 @@
+"""Whether a recognised person may pass, here and now."""

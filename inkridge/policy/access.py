@@ -1,0 +1,51 @@
+"""The rules that stand between being recognised and being let in."""
+
+from datetime import datetime
+
+from inkridge.contract.reasons import Reason
+from inkridge.policy.schedule import parse_period
+from inkridge.store.directory import Directory
+from inkridge.store.records import EVERY_DOOR, Group, Lockdown, Person, Schedule
+
+
+def objection(
+    directory: Directory, person: Person, door: str | None, local: datetime | None
+) -> Reason | None:
+    """Why this person may not pass, if there is a reason.
+
+    `local` is the site's time, or None if the clock is known to be wrong. With no door, only what
+    holds at every door is checked.
+    """
+    if is_locked_down(directory, door):
+        return Reason.LOCKDOWN
+    if not person.enabled:
+        return Reason.DISABLED
+    if person.valid_from or person.valid_until:
+        if local is None:
+            return Reason.CLOCK_WRONG
+        today = local.date()
+        if not (person.valid_from or today) <= today <= (person.valid_until or today):
+            return Reason.OUTSIDE_VALIDITY
+    if door is None:
+        return None
+    groups = groups_at(directory, person, door)
+    if not groups:
+        return Reason.NO_ACCESS
+    if any(group.schedule is None for group in groups):
+        return None
+    if local is None:
+        return Reason.CLOCK_WRONG
+    schedules = (directory.get(Schedule, group.schedule or "") for group in groups)
+    periods = (period for schedule in schedules if schedule for period in schedule.periods)
+    is_open = any(parse_period(period).includes(local) for period in periods)
+    return None if is_open else Reason.OUTSIDE_SCHEDULE
+
+
+def groups_at(directory: Directory, person: Person, door: str) -> list[Group]:
+    """The person's groups that may use this door at some time."""
+    groups = (directory.get(Group, group_id) for group_id in person.groups)
+    return [group for group in groups if group and {door, EVERY_DOOR} & set(group.doors)]
+
+
+def is_locked_down(directory: Directory, door: str | None) -> bool:
+    return any(lockdown.door in (door, EVERY_DOOR) for lockdown in directory.all(Lockdown))

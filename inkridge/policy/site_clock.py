@@ -1,0 +1,50 @@
+"""The site's local time, unless the clock is known to be wrong."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from inkridge.store.database import Database
+from streamer.clock import Clock
+
+TOLERANCE_SECONDS = 120.0
+
+
+class SiteClock:
+    """A Raspberry Pi has no clock battery: it can boot on a day when a guest was valid."""
+
+    def __init__(self, clock: Clock, time_zone: str | None, database: Database) -> None:
+        self._clock = clock
+        self._zone = ZoneInfo(time_zone) if time_zone else None
+        self._database = database
+        self.latest_record = database.get("latest time", float, 0.0)
+
+    @property
+    def seconds_behind(self) -> float:
+        """How much earlier the clock is than the last record, or 0 if it is believable."""
+        behind = self.latest_record - self._clock.wall()
+        return behind if behind > TOLERANCE_SECONDS else 0.0
+
+    def local(self) -> datetime | None:
+        return None if self.seconds_behind else self.localise(self._clock.wall())
+
+    def localise(self, time: float) -> datetime:
+        return datetime.fromtimestamp(time, UTC).astimezone(self._zone)
+
+    def note_record(self, time: float) -> None:
+        if time > self.latest_record:
+            self._save(time)
+
+    def trust(self) -> None:
+        """Accept the present time, after records were written with a clock that ran ahead."""
+        self._save(self._clock.wall())
+
+    def _save(self, time: float) -> None:
+        self._database.set("latest time", time)
+        self.latest_record = time
+
+
+def in_zone(moment: datetime, time_zone: str | None) -> datetime:
+    """Read a time that names no zone as the site's."""
+    if moment.tzinfo:
+        return moment
+    return moment.replace(tzinfo=ZoneInfo(time_zone)) if time_zone else moment.astimezone()

@@ -33,6 +33,7 @@ class MqttLink:
 
     def __init__(self, broker: Broker, status_topic: str | None = None) -> None:
         self.problem = "not connected yet"
+        self.backlog: set[asyncio.Task[bool]] = set()
         self._broker = broker
         self._status_topic = status_topic
         self._tls = broker.tls_context()
@@ -81,7 +82,21 @@ class MqttLink:
                     await asyncio.sleep(FIRST_RETRY_SECONDS)
         return False
 
+    def publish_soon(self, topic: str, payload: bytes, lifetime: float) -> asyncio.Task[bool]:
+        """`publish`, without waiting for it. Messages leave in the order of the calls."""
+        sending = asyncio.create_task(self.publish(topic, payload, lifetime))
+        self.backlog.add(sending)
+        sending.add_done_callback(self.backlog.discard)
+        return sending
+
     async def run(self) -> NoReturn:
+        try:
+            await self._stay_connected()
+        finally:
+            for sending in self.backlog:
+                sending.cancel()
+
+    async def _stay_connected(self) -> NoReturn:
         delay = FIRST_RETRY_SECONDS
         while True:
             try:

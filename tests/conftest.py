@@ -11,7 +11,15 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """A state folder of its own for every test. The path is short enough for a Unix socket."""
+    """A state folder of its own for every test."""
     folder = tmp_path_factory.mktemp("h") / "state"
     monkeypatch.setenv("INKRIDGE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    from tests.mosquitto import Mosquitto
+
+    with Mosquitto(tmp_path) as broker:
+        yield broker

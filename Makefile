@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ACCURACY := $(filter-out __init__,$(basename $(notdir $(wildcard benchmarks/accuracy/*.py))))
+SPEED := $(filter-out __init__,$(basename $(notdir $(wildcard benchmarks/speed/*.py))))
+
+.PHONY: demo test lint accuracy speed soak
+
+demo: .venv/has-product
+	$(BIN)/inkridge demo $(ARGS)
+
+test: .venv/has-test
+	$(BIN)/python -m inkridge.compiling
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/has-lint .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+accuracy: .venv/has-product
+	set -e; for part in $(ACCURACY); do $(BIN)/python -m benchmarks.accuracy.$$part; done
+
+speed: .venv/has-test .venv/has-peers
+	set -e; for part in $(SPEED); do $(BIN)/python -m benchmarks.speed.$$part; done
+
+soak: .venv/has-test
+	INKRIDGE_SOAK=1 $(BIN)/pytest -n auto -m soak --timeout 3600 $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

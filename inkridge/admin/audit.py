@@ -1,0 +1,67 @@
+"""Verbs that read the audit log. It holds scores and duress alarms, so they stay off MQTT."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from inkridge.admin.verbs import Arguments, Call, Standing, verb
+from inkridge.deciding.issuing import KeptSignature
+from inkridge.policy.site_clock import in_zone
+from inkridge.store.audit import AuditFilter, AuditRecord
+from inkridge.store.records import Person
+from streamer.errors import BadInput
+
+
+class Query(Arguments, frozen=True, kw_only=True):
+    where: AuditFilter = AuditFilter()
+
+
+class OfDecision(Arguments, frozen=True, kw_only=True):
+    decision: str
+
+
+@verb("audit.list", Standing.OWNER)
+def list_records(call: Call, arguments: Query) -> dict[str, Any]:
+    core, wanted = call.core, arguments.where
+    zone = core.settings.time_zone
+    since, until = (each and in_zone(each, zone) for each in (wanted.since, wanted.until))
+    wanted = replace(wanted, since=since, until=until, person=_person_id(call, wanted.person))
+    with core.store.reader() as reader:
+        return {"records": [_describe(call, record) for record in reader.audit.query(wanted)]}
+
+
+@verb("audit.verify", Standing.OWNER)
+def verify(call: Call, arguments: Arguments) -> dict[str, Any]:
+    with call.core.store.reader() as reader:
+        return {"break": reader.audit.find_break()}
+
+
+@verb("audit.signature", Standing.OWNER)
+def kept_signature(call: Call, arguments: OfDecision) -> KeptSignature:
+    core = call.core
+    with core.lock:
+        stored = core.store.belongings.find("signature", arguments.decision)
+    if stored is None:
+        raise BadInput(f"no signature was kept for the decision {arguments.decision!r}")
+    core.audit("change", "audit.signature", actor=call.actor, decision=arguments.decision)
+    return msgspec.msgpack.decode(stored, type=KeptSignature)
+
+
+def _person_id(call: Call, name_or_id: str | None) -> str | None:
+    directory = call.core.directory
+    if name_or_id is None:
+        return None
+    # An erased person is in the log by id alone.
+    is_id = len(name_or_id) == 36 and name_or_id.count("-") == 4
+    return name_or_id if is_id else directory.find(Person, name_or_id).id
+
+
+def _describe(call: Call, record: AuditRecord) -> dict[str, Any]:
+    person = call.core.directory.get(Person, record.person or "")
+    return {
+        **asdict(record),
+        "time": call.core.site_clock.localise(record.time).isoformat(timespec="milliseconds"),
+        "person": person.name if person else record.person and "(erased)",
+        "person_id": record.person,
+    }

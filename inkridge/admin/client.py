@@ -1,0 +1,110 @@
+"""Calls verbs from the command line: through the running gateway, or else on the store itself."""
+
+import getpass
+import inspect
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from io import BufferedIOBase
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import msgspec
+
+from inkridge.home import Home, HomeInUse
+from streamer.errors import BadInput, Refused
+
+if TYPE_CHECKING:
+    from inkridge.core import Core
+
+PATIENCE_SECONDS = 30.0
+
+
+class Caller(Protocol):
+    def __call__(self, verb: str, /, **data: Any) -> Any:
+        """The verb's result, as JSON would give it."""
+
+
+@contextmanager
+def administration(config: Path | None = None) -> Iterator[Caller]:
+    home = Home.find()
+    home.require_store()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    with ExitStack() as stack:
+        while not (stream := _connect(home, stack)):
+            try:
+                stack.enter_context(home.lock())
+                break
+            except HomeInUse:
+                # Another command, or a gateway that is still starting.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+        yield partial(_call_gateway, stream) if stream else _open_store(home, config, stack)
+
+
+def _connect(home: Home, stack: ExitStack) -> BufferedIOBase | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        with home.socket_address() as address:
+            connection.connect(address)
+    except (FileNotFoundError, ConnectionRefusedError):
+        connection.close()
+        return None
+    stack.enter_context(connection)
+    return stack.enter_context(connection.makefile("rwb"))
+
+
+def _call_gateway(stream: BufferedIOBase, verb: str, /, **data: Any) -> Any:
+    stream.write(_encode({"verb": verb, "data": data, "actor": _actor()}) + b"\n")
+    stream.flush()
+    line = stream.readline()
+    if not line.endswith(b"\n"):
+        raise BadInput("the gateway stopped before it answered: check whether the change was made")
+    answer = msgspec.json.decode(line)
+    if "error" in answer:
+        raise (
+            Refused(answer["flaw"], answer["error"])
+            if answer["flaw"]
+            else BadInput(answer["error"])
+        )
+    return answer["data"]
+
+
+def local_caller(core: "Core", actor: str) -> Caller:
+    """Call verbs on a store that no gateway is serving."""
+    from inkridge.admin.verbs import Call, Standing, prepare
+
+    call = Call(core, actor, Standing.OWNER)
+
+    def call_store(verb: str, /, **data: Any) -> Any:
+        found, arguments = prepare(verb, msgspec.json.decode(_encode(data)), call.standing)
+        if inspect.iscoroutinefunction(found.handler):
+            raise BadInput("this needs a running gateway: start it with `inkridge run`")
+        return msgspec.json.decode(msgspec.json.encode(found.handler(call, arguments)))
+
+    return call_store
+
+
+def _open_store(home: Home, config: Path | None, stack: ExitStack) -> Caller:
+    from inkridge.core import Core
+    from inkridge.settings_file import load_settings
+    from inkridge.store.store import Store
+    from streamer.clock import SystemClock
+
+    settings = load_settings(config)
+    store = stack.enter_context(closing(Store.open(home)))
+    return local_caller(Core(settings, store, SystemClock()), _actor())
+
+
+def _encode(value: Any) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError as error:
+        raise BadInput(f"{error.object!r} is not valid UTF-8 text") from error
+
+
+def _actor() -> str:
+    return f"command line ({getpass.getuser()})"

@@ -1,0 +1,108 @@
+"""Turns vetted samples into a stored enrolment, whether they came from files or a device."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from inkridge.admin.people import new_person
+from inkridge.admin.verbs import Arguments, Call, clean_name
+from inkridge.core import Core
+from inkridge.store.encoding import encode_sample
+from inkridge.store.records import Enrolment, Person, Record, Samples
+from streamer.errors import BadInput
+from streamer.samples import Sample
+
+MOST_REFERENCES = 30
+MOST_ENROLMENTS_A_PERSON = 50
+
+
+class Subject(Arguments, frozen=True, kw_only=True):
+    person: str
+    """A name or an id. A new name adds the person."""
+    modality: str
+    label: str = ""
+    duress: bool = False
+    replace: bool = False
+    """Erase the person's other enrolments of this modality."""
+
+
+def vetted(core: Core, modality: str, sample: Sample) -> Any:
+    """The sample's features. Raises `Refused` if it would make a poor reference."""
+    matcher = core.gallery(modality).modality
+    features = matcher.extract(sample)
+    matcher.vet_reference(features)
+    return features
+
+
+def person_to_enroll(core: Core, name_or_id: str) -> Person:
+    directory = core.directory
+    is_known = directory.get(Person, name_or_id) or directory.named(Person, name_or_id)
+    return directory.find(Person, name_or_id) if is_known else new_person(directory, name_or_id)
+
+
+def store_enrolment(
+    call: Call, subject: Subject, samples: Sequence[Sample], references: Sequence[Any]
+) -> dict[str, Any]:
+    core = call.core
+    gallery = core.gallery(subject.modality)
+    fewest = gallery.modality.fewest_references
+    if not fewest <= len(references) <= MOST_REFERENCES:
+        counts = f"{fewest} to {MOST_REFERENCES} samples, not {len(references)}"
+        raise BadInput(f"enrolling a {subject.modality} takes {counts}")
+    built = gallery.build(references)
+    encoded = tuple(map(encode_sample, samples))
+    with core.editing:
+        person = person_to_enroll(core, subject.person)
+        owned = core.directory.enrolments_of(person.id)
+        replaced = [each for each in owned if subject.replace and each.modality == subject.modality]
+        if len(owned) - len(replaced) >= MOST_ENROLMENTS_A_PERSON:
+            raise BadInput(f"a person may have {MOST_ENROLMENTS_A_PERSON} enrolments at most")
+        warnings = _check_for_twins(core, subject, person, references, replaced)
+        enrolment = Enrolment(
+            id=str(uuid4()),
+            person=person.id,
+            modality=subject.modality,
+            label=subject.label and clean_name(subject.label, "label"),
+            duress=subject.duress,
+            created_at=core.clock.wall(),
+        )
+        records: list[Record] = [] if core.directory.get(Person, person.id) else [person]
+        records += [Samples(id=enrolment.id, encoded=encoded), enrolment]
+        core.commit(
+            call.actor, "enrolment.add", records, replaced, lambda: gallery.keep(enrolment, built)
+        )
+    return {
+        "id": enrolment.id,
+        "person": person.name,
+        "person_id": person.id,
+        "modality": subject.modality,
+        "samples": len(samples),
+        "replaced": len(replaced),
+        "warnings": warnings,
+    }
+
+
+def _check_for_twins(
+    core: Core,
+    subject: Subject,
+    person: Person,
+    references: Sequence[Any],
+    replaced: Sequence[Enrolment],
+) -> list[str]:
+    """Warnings that name whoever else has enrolled the same finger, palm or eye."""
+    gallery = core.gallery(subject.modality)
+    if not gallery.modality.identifies:
+        return []
+    twins = set()
+    for features in references:
+        with core.lock:
+            twins |= {m.enrolment for m in gallery.search(features) if m.score >= m.threshold}
+    twins -= set(replaced)
+    if any(twin.person == person.id and twin.duress != subject.duress for twin in twins):
+        raise BadInput(f"one {subject.modality} cannot be both an ordinary and a duress one")
+    others = {twin.person for twin in twins} - {person.id}
+    return [
+        f"this {subject.modality} already belongs to {core.directory.find(Person, other).name}: "
+        "a door will deny it as ambiguous until one of the two enrolments is removed"
+        for other in sorted(others)
+    ]

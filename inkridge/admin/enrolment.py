@@ -1,0 +1,69 @@
+"""Verbs for enrolments."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from inkridge.admin.enrolling import MOST_REFERENCES, Subject, store_enrolment, vetted
+from inkridge.admin.verbs import Arguments, Call, Standing, verb
+from inkridge.store.encoding import decode_sample
+from inkridge.store.records import Enrolment
+from streamer.errors import BadInput, Refused
+
+
+class FromSamples(Subject, frozen=True, kw_only=True):
+    samples: Annotated[dict[str, bytes], Meta(max_length=MOST_REFERENCES)]
+    """Encoded samples, by the names that errors should use."""
+
+
+class AtDevice(Subject, frozen=True, kw_only=True):
+    device: str | None = None
+    """It may be left out where only one device captures this modality."""
+
+
+class ById(Arguments, frozen=True, kw_only=True):
+    id: str
+
+
+@verb("enrolment.add", Standing.OWNER)
+def add(call: Call, arguments: FromSamples) -> dict[str, Any]:
+    samples = {name: decode_sample(encoded) for name, encoded in arguments.samples.items()}
+    references = []
+    for name, sample in samples.items():
+        try:
+            references.append(vetted(call.core, arguments.modality, sample))
+        except Refused as refusal:
+            raise Refused(refusal.code, f"{name}: {refusal}") from refusal
+    enrolled = store_enrolment(call, arguments, list(samples.values()), references)
+    misfit = call.core.gallery(arguments.modality).modality.misfit(references)
+    if misfit is not None:
+        name = list(samples)[misfit]
+        enrolled["warnings"].append(f"{name} disagrees with the rest: enroll again with --replace")
+    return enrolled
+
+
+@verb("enrolment.remove")
+def remove(call: Call, arguments: ById) -> dict[str, Any]:
+    with call.core.editing:
+        enrolment = call.core.directory.get(Enrolment, arguments.id)
+        if enrolment is None:
+            raise BadInput(f"there is no enrolment {arguments.id!r}")
+        call.core.commit(call.actor, "enrolment.remove", erase=[enrolment])
+    return {"id": enrolment.id}
+
+
+@verb("enrolment.start")
+async def start(call: Call, arguments: AtDevice) -> Any:
+    return call.gateway.guides.start(call, arguments, arguments.device).progress
+
+
+@verb("enrolment.status")
+async def status(call: Call, arguments: ById) -> Any:
+    return call.gateway.guides.find(arguments.id).progress
+
+
+@verb("enrolment.cancel")
+async def cancel(call: Call, arguments: ById) -> Any:
+    guide = call.gateway.guides.find(arguments.id)
+    await guide.cancel()
+    return guide.progress

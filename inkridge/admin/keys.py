@@ -1,0 +1,45 @@
+"""Verbs for the keys that controllers and terminals hold."""
+
+from typing import Any
+
+from inkridge.admin.verbs import Arguments, Call, Standing, verb
+from inkridge.store.keys import Holder
+from streamer.errors import BadInput
+
+
+class Whose(Arguments, frozen=True, kw_only=True):
+    holder: Holder
+    name: str
+
+
+@verb("keys.show", Standing.OWNER)
+def show(call: Call, arguments: Whose) -> dict[str, Any]:
+    settings = call.core.settings
+    if arguments.name not in (settings.doors if arguments.holder == "door" else settings.terminals):
+        raise BadInput(f"the settings have no [{arguments.holder}s.{arguments.name}]")
+    newest, *older = call.core.store.keys.of(arguments.holder, arguments.name)
+    return {"key": newest.hex(), "old_key_still_works": bool(older)}
+
+
+@verb("keys.rotate", Standing.OWNER)
+def rotate(call: Call, arguments: Whose) -> dict[str, Any]:
+    if show(call, arguments)["old_key_still_works"]:
+        raise BadInput("a rotation is under way: finish it with `inkridge keys retire`")
+    with call.core.lock:
+        _note(call, "keys.rotate", arguments)
+        call.core.store.keys.rotate(arguments.holder, arguments.name)
+    return show(call, arguments)
+
+
+@verb("keys.retire", Standing.OWNER)
+def retire(call: Call, arguments: Whose) -> dict[str, Any]:
+    if not show(call, arguments)["old_key_still_works"]:
+        raise BadInput("there is no old key to retire: start with `inkridge keys rotate`")
+    with call.core.lock:
+        _note(call, "keys.retire", arguments)
+        call.core.store.keys.retire(arguments.holder, arguments.name)
+    return show(call, arguments)
+
+
+def _note(call: Call, verb_name: str, whose: Whose) -> None:
+    call.core.audit("change", verb_name, actor=call.actor, holder=whose.holder, name=whose.name)

@@ -1,0 +1,183 @@
+"""Verbs for people."""
+
+from datetime import date
+from typing import Annotated, Any
+from uuid import uuid4
+
+from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import asdict, replace
+
+from inkridge.admin.verbs import Arguments, Call, clean_name, verb
+from inkridge.store.directory import Directory, folded
+from inkridge.store.records import DEFAULT_GROUP, Group, Person
+from streamer.errors import BadInput
+
+MOST_PEOPLE_AT_ONCE = 100_000
+
+
+class Details(Arguments, frozen=True, kw_only=True):
+    """What is left out stays as it is. Null clears a date or a card."""
+
+    enabled: bool | UnsetType = UNSET
+    groups: tuple[str, ...] | UnsetType = UNSET
+    valid_from: date | UnsetType | None = UNSET
+    valid_until: date | UnsetType | None = UNSET
+    card: Annotated[int, Meta(ge=0, lt=2**53)] | UnsetType | None = UNSET
+
+
+class NewPerson(Details, frozen=True, kw_only=True):
+    name: str
+
+
+class Update(Details, frozen=True, kw_only=True):
+    person: str
+
+
+class Someone(Arguments, frozen=True, kw_only=True):
+    person: str
+    """A name or an id."""
+
+
+class Renaming(Someone, frozen=True, kw_only=True):
+    name: str
+
+
+class Listing(Arguments, frozen=True, kw_only=True):
+    search: str = ""
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=1, le=MOST_PEOPLE_AT_ONCE)] = 1000
+
+
+class Import(Arguments, frozen=True, kw_only=True):
+    people: Annotated[list[NewPerson], Meta(max_length=MOST_PEOPLE_AT_ONCE)]
+
+
+@verb("people.list")
+def list_people(call: Call, arguments: Listing) -> dict[str, Any]:
+    directory, search = call.core.directory, folded(arguments.search)
+    with call.core.lock:
+        everyone = directory.all(Person)
+    keyed = ((folded(person.name), person.id, person) for person in everyone)
+    found = sorted(entry for entry in keyed if search in entry[0])
+    page = found[arguments.offset :][: arguments.limit]
+    return {"total": len(found), "people": [describe(call, person) for _, _, person in page]}
+
+
+@verb("people.show")
+def show(call: Call, arguments: Someone) -> dict[str, Any]:
+    return describe(call, call.core.directory.find(Person, arguments.person))
+
+
+@verb("people.add")
+def add(call: Call, arguments: NewPerson) -> dict[str, Any]:
+    directory = call.core.directory
+    with call.core.editing:
+        person = _with_details(directory, new_person(directory, arguments.name), arguments)
+        return _save(call, "people.add", person)
+
+
+@verb("people.update")
+def update(call: Call, arguments: Update) -> dict[str, Any]:
+    directory = call.core.directory
+    with call.core.editing:
+        person = _with_details(directory, directory.find(Person, arguments.person), arguments)
+        return _save(call, "people.update", person)
+
+
+@verb("people.rename")
+def rename(call: Call, arguments: Renaming) -> dict[str, Any]:
+    directory = call.core.directory
+    with call.core.editing:
+        person = directory.find(Person, arguments.person)
+        name = _free_name(directory, arguments.name, person)
+        return _save(call, "people.rename", replace(person, name=name))
+
+
+@verb("people.disable")
+def disable(call: Call, arguments: Someone) -> dict[str, Any]:
+    with call.core.editing:
+        person = call.core.directory.find(Person, arguments.person)
+        return _save(call, "people.disable", replace(person, enabled=False))
+
+
+@verb("people.enable")
+def enable(call: Call, arguments: Someone) -> dict[str, Any]:
+    with call.core.editing:
+        person = call.core.directory.find(Person, arguments.person)
+        return _save(call, "people.enable", replace(person, enabled=True))
+
+
+@verb("people.erase")
+def erase(call: Call, arguments: Someone) -> dict[str, Any]:
+    core = call.core
+    with core.editing:
+        person = core.directory.find(Person, arguments.person)
+        enrolments = core.directory.enrolments_of(person.id)
+        core.commit(call.actor, "people.erase", erase=[*enrolments, person])
+    return {"id": person.id, "name": person.name, "enrolments": len(enrolments)}
+
+
+@verb("people.import")
+def import_people(call: Call, arguments: Import) -> dict[str, Any]:
+    """Add new names and update known ones: all of them, or none if one is wrong."""
+    directory = call.core.directory
+    people: dict[str, Person] = {}
+    added = 0
+    with call.core.editing:
+        for row in arguments.people:
+            if folded(row.name) in people:
+                raise BadInput(f"{row.name!r} is listed twice")
+            is_new = not directory.named(Person, row.name)
+            added += is_new
+            person = new_person(directory, row.name) if is_new else directory.find(Person, row.name)
+            people[folded(row.name)] = _with_details(directory, person, row)
+        changed = [each for each in people.values() if each != directory.get(Person, each.id)]
+        if changed:
+            call.core.commit(call.actor, "people.import", changed)
+    return {
+        "added": added,
+        "updated": len(changed) - added,
+        "unchanged": len(people) - len(changed),
+    }
+
+
+def new_person(directory: Directory, name: str) -> Person:
+    """Someone who is given no groups joins the default one, if the site still has it."""
+    groups = tuple(group.id for group in directory.named(Group, DEFAULT_GROUP))
+    return Person(id=str(uuid4()), name=_free_name(directory, name), groups=groups)
+
+
+def describe(call: Call, person: Person) -> dict[str, Any]:
+    directory = call.core.directory
+    with call.core.lock:
+        groups = [directory.get(Group, group_id) for group_id in person.groups]
+        enrolments = [asdict(each) for each in directory.enrolments_of(person.id)]
+    for enrolment in enrolments:
+        del enrolment["person"]
+        if not call.is_private:
+            # Whoever can read the broker must not learn which finger raises the alarm.
+            del enrolment["duress"], enrolment["label"]
+    names = [group.name for group in groups if group]
+    return {**asdict(person), "groups": names, "enrolments": enrolments}
+
+
+def _save(call: Call, verb_name: str, person: Person) -> dict[str, Any]:
+    call.core.commit(call.actor, verb_name, [person])
+    return describe(call, person)
+
+
+def _free_name(directory: Directory, text: str, owner: Person | None = None) -> str:
+    name = clean_name(text)
+    if any(other != owner for other in directory.named(Person, name)):
+        raise BadInput(f"there is already a person named {name!r}")
+    return name
+
+
+def _with_details(directory: Directory, person: Person, details: Details) -> Person:
+    given = {key: getattr(details, key) for key in Details.__struct_fields__}
+    if details.groups is not UNSET:
+        given["groups"] = tuple({directory.find(Group, name).id: None for name in details.groups})
+    person = replace(person, **{key: value for key, value in given.items() if value is not UNSET})
+    if person.valid_from and person.valid_until and person.valid_until < person.valid_from:
+        raise BadInput(f"{person.name}: valid_until is before valid_from")
+    return person

@@ -1,0 +1,140 @@
+"""Verbs for groups, schedules and lockdown."""
+
+from typing import Annotated, Any
+from uuid import uuid4
+
+from msgspec import UNSET, Meta, UnsetType
+from msgspec.structs import asdict, replace
+
+from inkridge.admin.verbs import Arguments, Call, clean_name, verb
+from inkridge.policy.schedule import parse_period
+from inkridge.settings import Name
+from inkridge.store.directory import Directory, folded
+from inkridge.store.records import EVERY_DOOR, Group, Lockdown, Schedule
+from streamer.errors import BadInput
+
+DoorName = Annotated[str, Meta(pattern=r"^([A-Za-z0-9_-]{1,64}|\*)\Z")]
+
+
+class Named(Arguments, frozen=True, kw_only=True):
+    name: str
+
+
+class GroupDetails(Named, frozen=True, kw_only=True):
+    """What is left out stays as it is. A null schedule means at any time."""
+
+    doors: tuple[DoorName, ...] | UnsetType = UNSET
+    schedule: str | UnsetType | None = UNSET
+
+
+class ScheduleDetails(Named, frozen=True, kw_only=True):
+    periods: Annotated[tuple[Annotated[str, Meta(max_length=100)], ...], Meta(max_length=100)]
+
+
+class Where(Arguments, frozen=True, kw_only=True):
+    door: Name | None = None
+    """None means every door."""
+
+
+@verb("groups.list")
+def list_groups(call: Call, arguments: Arguments) -> dict[str, Any]:
+    directory = call.core.directory
+    groups = sorted(directory.all(Group), key=lambda group: folded(group.name))
+    return {"groups": [_describe_group(directory, group) for group in groups]}
+
+
+@verb("groups.set")
+def set_group(call: Call, arguments: GroupDetails) -> dict[str, Any]:
+    directory = call.core.directory
+    with call.core.editing:
+        group = Group(id=str(uuid4()), name=clean_name(arguments.name))
+        if directory.named(Group, group.name):
+            group = directory.find(Group, group.name)
+        if arguments.doors is not UNSET:
+            for door in set(arguments.doors) - set(group.doors):
+                _require_door(call, door)
+            group = replace(group, doors=tuple(dict.fromkeys(arguments.doors)))
+        if (name := arguments.schedule) is not UNSET:
+            schedule = None if name is None else directory.find(Schedule, name).id
+            group = replace(group, schedule=schedule)
+        call.core.commit(call.actor, "groups.set", [group])
+    return _describe_group(directory, group)
+
+
+@verb("groups.remove")
+def remove_group(call: Call, arguments: Named) -> dict[str, Any]:
+    """Its members lose the access that it gave."""
+    with call.core.editing:
+        group = call.core.directory.find(Group, arguments.name)
+        call.core.commit(call.actor, "groups.remove", erase=[group])
+    return {"name": group.name}
+
+
+@verb("schedules.list")
+def list_schedules(call: Call, arguments: Arguments) -> dict[str, Any]:
+    schedules = call.core.directory.all(Schedule)
+    return {"schedules": sorted(schedules, key=lambda schedule: folded(schedule.name))}
+
+
+@verb("schedules.set")
+def set_schedule(call: Call, arguments: ScheduleDetails) -> Schedule:
+    directory = call.core.directory
+    periods = tuple(" ".join(period.split()) for period in arguments.periods)
+    for period in periods:
+        parse_period(period)
+    with call.core.editing:
+        schedule = Schedule(id=str(uuid4()), name=clean_name(arguments.name), periods=periods)
+        if directory.named(Schedule, schedule.name):
+            schedule = replace(directory.find(Schedule, schedule.name), periods=periods)
+        call.core.commit(call.actor, "schedules.set", [schedule])
+    return schedule
+
+
+@verb("schedules.remove")
+def remove_schedule(call: Call, arguments: Named) -> dict[str, Any]:
+    directory = call.core.directory
+    with call.core.editing:
+        schedule = directory.find(Schedule, arguments.name)
+        if users := [group.name for group in directory.all(Group) if group.schedule == schedule.id]:
+            raise BadInput(f"the schedule {schedule.name!r} is used by {', '.join(users)}")
+        call.core.commit(call.actor, "schedules.remove", erase=[schedule])
+    return {"name": schedule.name}
+
+
+@verb("lockdown.start")
+def start_lockdown(call: Call, arguments: Where) -> dict[str, Any]:
+    door = arguments.door or EVERY_DOOR
+    _require_door(call, door)
+    with call.core.editing:
+        call.core.commit(call.actor, "lockdown.start", [Lockdown(id=f"lockdown/{door}", door=door)])
+    return list_lockdowns(call, arguments)
+
+
+@verb("lockdown.end")
+def end_lockdown(call: Call, arguments: Where) -> dict[str, Any]:
+    with call.core.editing:
+        lockdowns = call.core.directory.all(Lockdown)
+        ended = [each for each in lockdowns if arguments.door in (None, each.door)]
+        if arguments.door and not ended:
+            raise BadInput(f"{arguments.door} has no lockdown of its own")
+        call.core.commit(call.actor, "lockdown.end", erase=ended)
+    return list_lockdowns(call, arguments)
+
+
+@verb("lockdown.list")
+def list_lockdowns(call: Call, arguments: Arguments) -> dict[str, Any]:
+    return {"doors": sorted(lockdown.door for lockdown in call.core.directory.all(Lockdown))}
+
+
+def _require_door(call: Call, door: str) -> None:
+    """A mistyped name would otherwise lock nothing down, and say that it had."""
+    doors = call.core.settings.doors
+    if door != EVERY_DOOR and door not in doors:
+        raise BadInput(
+            f"there is no door named {door!r}: the doors are {', '.join(doors) or 'none'}"
+        )
+
+
+def _describe_group(directory: Directory, group: Group) -> dict[str, Any]:
+    schedule = directory.get(Schedule, group.schedule or "")
+    return {**asdict(group), "schedule": schedule.name if schedule else group.schedule}

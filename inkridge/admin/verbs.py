@@ -1,0 +1,115 @@
+"""How a verb is declared and found."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+
+import msgspec
+
+from inkridge.core import Core
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    from inkridge.gateway.gateway import Gateway
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+LONGEST_NAME = 100
+
+# The module that declares the verbs which begin with each word.
+_MODULES = {
+    "people": "inkridge.admin.people",
+    "groups": "inkridge.admin.policy",
+    "schedules": "inkridge.admin.policy",
+    "lockdown": "inkridge.admin.policy",
+    "enrolment": "inkridge.admin.enrolment",
+    "judge": "inkridge.admin.judging",
+    "audit": "inkridge.admin.audit",
+    "keys": "inkridge.admin.keys",
+    "status": "inkridge.admin.status",
+    "clock": "inkridge.admin.status",
+    "claim": "inkridge.admin.claims",
+    "cancel": "inkridge.admin.claims",
+    "acknowledge": "inkridge.admin.claims",
+}
+
+
+class Standing(IntEnum):
+    """Who is calling. Each may do all that those below may."""
+
+    TERMINAL = 1
+    ADMINISTRATOR = 2
+    """Over MQTT, where others can read the answer: no samples, scores or keys."""
+    OWNER = 3
+    """On a private channel: the command line or the console."""
+
+
+class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A verb's `data`."""
+
+
+@dataclass(frozen=True)
+class Call:
+    core: Core
+    actor: str
+    standing: Standing
+    running: "Gateway | None" = None
+    transaction: str = ""
+
+    @property
+    def is_private(self) -> bool:
+        return self.standing is Standing.OWNER
+
+    @property
+    def gateway(self) -> "Gateway":
+        if self.running is None:
+            raise BadInput("this needs a running gateway: start it with `inkridge run`")
+        return self.running
+
+
+@dataclass(frozen=True)
+class Verb:
+    handler: Callable[[Call, Any], Any]
+    arguments: type[Arguments]
+    needs: Standing
+
+
+_verbs: dict[str, Verb] = {}
+
+
+def verb(name: str, needs: Standing = Standing.ADMINISTRATOR) -> Callable[[Handler], Handler]:
+    """Declare `handler(call, arguments)`. A plain one runs in a thread, a coroutine on the loop."""
+
+    def declare(handler: Handler) -> Handler:
+        _verbs[name] = Verb(handler, get_type_hints(handler)["arguments"], needs)
+        return handler
+
+    return declare
+
+
+def prepare(name: str, data: Any, standing: Standing) -> tuple[Verb, Arguments]:
+    """Find a verb that this caller may use, and check its data."""
+    if module := _MODULES.get(name.partition(".")[0]):
+        import_module(module)
+    found = _verbs.get(name)
+    if found is None:
+        raise BadInput(f"unknown verb {name!r}")
+    if standing < found.needs:
+        raise BadInput(f"{name} is not allowed for this caller")
+    try:
+        return found, msgspec.convert(data, found.arguments)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{name}: {error}".replace("`$.", "`")) from error
+
+
+def clean_name(text: str, what: str = "name") -> str:
+    """Any printable text will do for a name; control characters could forge a line of output."""
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise BadInput(f"a {what} takes 1 to {LONGEST_NAME} characters")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise BadInput(f"the {what} {name!r} holds a control character")
+    return name

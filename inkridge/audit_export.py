@@ -1,0 +1,35 @@
+"""The audit log as CSV or JSON, a page at a time, so that its size does not matter."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from inkridge.admin.client import Caller
+from inkridge.store.audit import PAGE
+
+COLUMNS = ("number", "time", "kind", "door", "person", "person_id", "result", "reason")
+
+
+def each_record(call: Caller, where: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Oldest first."""
+    wanted = {**where, "newest_first": False, "limit": PAGE}
+    while records := call("audit.list", where=wanted)["records"]:
+        yield from records
+        wanted["after"] = records[-1]["number"]
+
+
+def as_csv_rows(records: Iterable[dict[str, Any]]) -> tuple[Sequence[str], Iterator[list[Any]]]:
+    rows = (
+        [*(record[key] for key in COLUMNS), msgspec.json.encode(record["detail"]).decode()]
+        for record in records
+    )
+    return (*COLUMNS, "detail"), rows
+
+
+def as_json_array(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    opening = b"["
+    for record in records:
+        yield opening + b"\n" + msgspec.json.encode(record)
+        opening = b","
+    yield b"[]\n" if opening == b"[" else b"\n]\n"

@@ -1,0 +1,82 @@
+"""`inkridge audit`."""
+
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from inkridge.admin.client import Caller, administration
+from inkridge.audit_export import as_csv_rows, as_json_array, each_record
+from inkridge.commands.administering import columns
+from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.store.audit import Kind
+
+SHOWN_BY_DEFAULT = 50
+
+_moment = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"])
+
+
+@click.command()
+@click.option("--kind", type=click.Choice(get_args(Kind)))
+@click.option("--door")
+@click.option("--person", help="A name, or an erased person's id.")
+@click.option("--result", help="Such as granted, denied, undelivered or duress.")
+@click.option("--reason", help="Such as no_match.")
+@click.option(
+    "--since", type=_moment, metavar="TIME", help="Like 2030-06-30 or '2030-06-30 08:00'."
+)
+@click.option("--until", type=_moment, metavar="TIME", help="Up to, and not including, this time.")
+@click.option(
+    "--last",
+    type=click.IntRange(1, 10_000),
+    help=f"Only the newest so many. [default: {SHOWN_BY_DEFAULT}, but all in an export]",
+)
+@click.option("--csv", "as_csv", is_flag=True, help="Export as CSV.")
+@click.option("--verify", is_flag=True, help="Check that no record was altered or removed.")
+@config_option
+@json_option
+def command(
+    last: int | None,
+    as_csv: bool,
+    verify: bool,
+    config: Path | None,
+    as_json: bool,
+    **where: str | datetime | None,
+) -> None:
+    """Show, export or verify the audit log, oldest first.
+
+    \b
+    Examples:
+      inkridge audit --door front --result denied
+      inkridge audit --since 2030-06-01 --csv > june.csv
+    """
+    with administration(config) as call:
+        if verify:
+            _verify(call, as_json)
+        records: Iterator[dict[str, Any]] = each_record(call, where)
+        if last or not (as_csv or as_json):
+            newest = call("audit.list", where={**where, "limit": last or SHOWN_BY_DEFAULT})
+            records = reversed(newest["records"])
+        if as_csv:
+            from pipelines.tables import write_table
+
+            write_table(sys.stdout, *as_csv_rows(records))
+        elif as_json:
+            sys.stdout.buffer.writelines(as_json_array(records))
+        else:
+            keys = ("number", "time", "kind", "door", "person", "result", "reason")
+            click.echo(columns(keys, ([record[key] for key in keys] for record in records)))
+
+
+def _verify(call: Caller, as_json: bool) -> None:
+    found = call("audit.verify")
+    if as_json:
+        echo_json(found)
+    else:
+        click.echo(
+            f"The log is broken: {found['break']}." if found["break"] else "The log is whole."
+        )
+    sys.exit(1 if found["break"] else 0)

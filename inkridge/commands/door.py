@@ -1,0 +1,102 @@
+"""`inkridge door`."""
+
+import asyncio
+import shutil
+import signal
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from inkridge.commands.options import config_option, echo_json, existing_file, json_option
+from inkridge.controller import Controller
+from inkridge.home import Home
+from inkridge.logs import start_logging
+from inkridge.opening import run_opener
+from inkridge.settings import Name, convert
+from inkridge.settings_file import load_settings
+from inkridge.store.keys import KEY_BYTES
+from inkridge.store.store import Store
+from streamer.errors import BadInput
+from streamer.tasks import in_background
+
+
+@click.command()
+@click.argument("door", required=False)
+@click.argument("opener", nargs=-1, metavar="[-- COMMAND...]")
+@click.option(
+    "--key-file",
+    type=existing_file,
+    help="The door's key, from `inkridge keys show`. [default: from the store on this box]",
+)
+@config_option
+@json_option
+def command(
+    door: str | None,
+    opener: tuple[str, ...],
+    key_file: Path | None,
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    """Check each decision for DOOR, acknowledge it, and run COMMAND on a grant.
+
+    The settings give the gateway's name and the broker. COMMAND runs without a shell, with
+    INKRIDGE_DOOR, INKRIDGE_PERSON and INKRIDGE_DECISION in its environment.
+
+    \b
+    Example:
+      inkridge door front -- /usr/local/bin/pulse-relay
+    """
+    home = Home.find()
+    settings = load_settings(config or home.settings)
+    if door is None and len(settings.doors) == 1:
+        [door] = settings.doors
+    if door is None or (key_file is None and door not in settings.doors):
+        raise BadInput(f"name one of the settings' doors: {', '.join(settings.doors) or 'none'}")
+    convert(door, Name, "", Path("DOOR"))
+    if opener and not shutil.which(opener[0]):
+        raise BadInput(f"cannot run {opener[0]!r}: there is no such program")
+    keys = partial(_keys_in_file, key_file) if key_file else partial(_stored_keys, home, door)
+    keys()
+    if not home.folder.exists():
+        home.create()
+    memory = home.folder / f"controller-{settings.gateway}-{door}.sequence"
+    start_logging()
+    make = partial(Controller, settings.mqtt, settings.gateway, door, keys, memory)
+    asyncio.run(_control(make, opener, as_json))
+
+
+def _keys_in_file(path: Path) -> list[bytes]:
+    try:
+        keys = [bytes.fromhex(line) for line in path.read_text("utf-8-sig").split()]
+    except ValueError:
+        keys = []
+    if {len(key) for key in keys} != {KEY_BYTES}:
+        raise BadInput(f"{path} must hold a key of {2 * KEY_BYTES} hexadecimal digits")
+    return keys
+
+
+def _stored_keys(home: Home, door: str) -> list[bytes]:
+    with closing(Store.open(home, read_only=True)) as store:
+        return store.keys.of("door", door)
+
+
+async def _control(make: partial[Controller], opener: tuple[str, ...], as_json: bool) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with asyncio.TaskGroup() as openers:
+
+        def act(decision: dict[str, Any]) -> None:
+            if opener and decision["result"] == "granted":
+                who = (decision["door"], decision["person"], decision["id"])
+                openers.create_task(run_opener(opener, *who))
+            if as_json:
+                echo_json(decision)
+            else:
+                click.echo(f"{decision['result']}: {decision.get('person', decision['reason'])}")
+
+        async with in_background(make(act).link.run()):
+            await stop.wait()

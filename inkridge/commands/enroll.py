@@ -1,0 +1,84 @@
+"""`inkridge enroll`."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from inkridge.admin.client import Caller, administration
+from inkridge.commands.options import (
+    config_option,
+    dpi_option,
+    echo_json,
+    existing_file,
+    json_option,
+)
+from streamer.errors import BadInput
+
+POLL_SECONDS = 0.1
+
+
+@click.command()
+@click.argument("person")
+@click.argument("modality")
+@click.argument("files", nargs=-1, type=existing_file, metavar="[FILE]...")
+@click.option("--device", help="Where to enroll, if no files are given and several devices could.")
+@click.option("--label", default="", help="A note such as 'left thumb'.")
+@click.option("--duress", is_flag=True, help="It opens like any other, and raises an alarm.")
+@click.option("--replace", is_flag=True, help="Erase the person's other enrolments of MODALITY.")
+@dpi_option
+@config_option
+@json_option
+def command(
+    files: tuple[Path, ...],
+    device: str | None,
+    dpi: float | None,
+    config: Path | None,
+    as_json: bool,
+    **subject: Any,
+) -> None:
+    """Enroll one signature, finger, palm or eye of PERSON, who is added if new.
+
+    With no files, the running gateway guides the person at a device.
+
+    \b
+    Examples:
+      inkridge enroll guest-1 signature 1.csv 2.csv 3.csv 4.csv 5.csv
+      inkridge enroll guest-1 fingerprint --label "left thumb"
+    """
+    if files and device:
+        raise BadInput("give either files or --device")
+    if files:
+        from inkridge.commands.judging import read_samples
+
+        samples = read_samples(config, subject["modality"], files, dpi)
+    with administration(config) as call:
+        if files:
+            enrolled = call("enrolment.add", samples=samples, **subject)
+        else:
+            enrolled = _follow(call, call("enrolment.start", device=device, **subject))
+    for warning in enrolled["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    if as_json:
+        echo_json(enrolled)
+    else:
+        click.echo("Enrolled the {modality} of {person} from {samples} samples.".format(**enrolled))
+
+
+def _follow(call: Caller, progress: dict[str, Any]) -> Any:
+    shown = None
+    try:
+        while progress["state"] == "waiting":
+            if progress != shown:
+                click.echo(f"{progress['device']}: {progress['message']}", err=True)
+            shown = progress
+            time.sleep(POLL_SECONDS)
+            progress = call("enrolment.status", id=progress["id"])
+    except KeyboardInterrupt:
+        # Or the next person at the device would be enrolled under this name.
+        call("enrolment.cancel", id=progress["id"])
+        raise
+    if progress["state"] != "done":
+        raise BadInput(progress["message"])
+    return progress["enrolment"]

@@ -1,0 +1,48 @@
+"""`inkridge init`."""
+
+from pathlib import Path
+
+import click
+
+from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.home import Home, replacing
+from inkridge.initialise import create_store, starter_settings
+from inkridge.settings import Name, convert
+from inkridge.settings_file import load_settings
+
+
+@click.command()
+@click.option("--gateway", default="gateway", show_default=True, help="Its name in MQTT topics.")
+@click.option("--compile/--no-compile", "compiles", default=True, help="Compile the matchers now.")
+@config_option
+@json_option
+def command(gateway: str, compiles: bool, config: Path | None, as_json: bool) -> None:
+    """Write settings, a key and an empty store, and compile the matchers.
+
+    What is already there is kept, so run it again after an upgrade.
+
+    \b
+    Example:
+      inkridge init --gateway lobby
+    """
+    home = Home.find()
+    path = config or home.settings
+    convert(gateway, Name, "", Path("--gateway"))
+    home.create()
+    if not path.exists():
+        with replacing(path) as file:
+            file.write(starter_settings(gateway).encode())
+    settings = load_settings(path)
+    is_new = not home.database.exists()
+    if is_new:
+        with home.lock():
+            create_store(home)
+    if compiles:
+        from inkridge.compiling import compile_matchers
+
+        compile_matchers(settings)
+    if as_json:
+        echo_json({"home": str(home.folder), "settings": str(path), "created": is_new})
+    else:
+        click.echo(f"{'Created' if is_new else 'Kept'} the store in {home.folder}.")
+        click.echo(f"The settings are in {path}. Next: `inkridge devices`, then `inkridge run`.")

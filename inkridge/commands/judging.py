@@ -1,0 +1,61 @@
+"""What `enroll`, `verify` and `identify` share."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from inkridge.admin.client import administration
+from inkridge.commands.options import echo_json
+from inkridge.contract.reasons import Reason
+from inkridge.settings_file import load_modality
+from inkridge.store.encoding import encode_sample
+from streamer.errors import Refused
+
+door_option = click.option("--door", help="Apply this door's groups and schedules too.")
+
+
+def read_samples(
+    config: Path | None, modality: str, files: Sequence[Path], dpi: float | None
+) -> dict[str, bytes]:
+    """Read here rather than in the gateway, which may not see the caller's files."""
+    reader = load_modality(config, modality)
+    samples = {}
+    for path in files:
+        name = click.format_filename(path)
+        try:
+            samples[name] = encode_sample(reader.read(path, dpi))
+        except Refused as refusal:
+            raise _naming(refusal, path) from refusal
+    return samples
+
+
+def judge_file(
+    person: str | None,
+    modality: str,
+    file: Path,
+    dpi: float | None,
+    door: str | None,
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    [sample] = read_samples(config, modality, [file], dpi).values()
+    with administration(config) as call:
+        try:
+            verdict = call("judge", modality=modality, sample=sample, person=person, door=door)
+        except Refused as refusal:
+            raise _naming(refusal, file) from refusal
+    if as_json:
+        echo_json(verdict)
+    else:
+        who = f" {verdict['person']}" if verdict["person"] else ""
+        click.echo(f"{verdict['result']}{who}: {Reason(verdict['reason']).in_words}")
+        if verdict["score"] is not None:
+            click.echo(f"score {verdict['score']:.2f}, threshold {verdict['threshold']:.2f}")
+    sys.exit(0 if verdict["result"] == "granted" else 1)
+
+
+def _naming(refusal: Refused, path: Path) -> Refused:
+    is_named = path.name in refusal.advice
+    return Refused(refusal.code, refusal.advice if is_named else f"{path}: {refusal.advice}")

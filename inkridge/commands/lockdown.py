@@ -1,0 +1,22 @@
+"""`inkridge lockdown`."""
+
+import click
+
+from inkridge.admin.client import Caller
+from inkridge.commands.administering import Outcome, administers
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["start", "end", "list"]))
+@click.argument("door", required=False)
+@administers
+def command(call: Caller, action: str, door: str | None) -> Outcome:
+    """Deny everyone at DOOR, or at every door, until the lockdown is ended.
+
+    \b
+    Example:
+      inkridge lockdown start front
+    """
+    locked = call("lockdown.list") if action == "list" else call(f"lockdown.{action}", door=door)
+    doors = "every door" if "*" in locked["doors"] else ", ".join(locked["doors"]) or "no door"
+    return locked, f"In lockdown: {doors}."

@@ -1,0 +1,72 @@
+"""The reference door controller: what any controller must do, in order."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from inkridge.contract.checking import LIFETIME_SECONDS, DecisionChecker, Distrusted, Untimely
+from inkridge.contract.messages import Topics
+from inkridge.home import replacing
+from streamer.broker import Broker
+from streamer.clock import Clock, SystemClock
+from streamer.errors import BadInput
+from streamer.mqtt import MqttLink
+
+logger = logging.getLogger(__name__)
+
+
+class Controller:
+    """`act` gets each trusted decision, denials included. `keys` is read for every message."""
+
+    def __init__(
+        self,
+        broker: Broker,
+        gateway: str,
+        door: str,
+        keys: Callable[[], Sequence[bytes]],
+        memory: Path,
+        act: Callable[[dict[str, Any]], None],
+        clock: Clock | None = None,
+    ) -> None:
+        self.link = MqttLink(broker)
+        self._gateway, self._door, self._keys = gateway, door, keys
+        self._memory = memory
+        self._last_sequence = _recall(memory)
+        self._act = act
+        self._clock = clock or SystemClock()
+        self.link.subscribe(Topics(gateway).door(door, "decision"), self._receive)
+
+    async def _receive(self, topic: str, payload: bytes) -> None:
+        checker = DecisionChecker(self._gateway, self._door, self._keys(), self._last_sequence)
+        accepted = True
+        try:
+            decision = checker.check(payload, self._clock.wall())
+        except Distrusted as doubt:
+            logger.warning("refused a decision: %s", doubt)
+            if not isinstance(doubt, Untimely):
+                return
+            decision, accepted = doubt.decision, False
+        # On disk before the door moves, or a restart would let this decision in again.
+        self._last_sequence = checker.last_sequence
+        await asyncio.to_thread(self._remember)
+        accepted = accepted and self._clock.wall() <= decision["expires_at"]
+        if accepted:
+            self._act(decision)
+        acknowledgement = checker.acknowledgement(decision, self._clock.wall(), accepted)
+        ack_topic = Topics(self._gateway).door(self._door, "ack")
+        self.link.publish_soon(ack_topic, acknowledgement, LIFETIME_SECONDS)
+
+    def _remember(self) -> None:
+        with replacing(self._memory) as file:
+            file.write(f"{self._last_sequence}\n".encode())
+
+
+def _recall(memory: Path) -> int:
+    try:
+        return int(memory.read_bytes())
+    except FileNotFoundError:
+        return 0
+    except ValueError:
+        raise BadInput(f"{memory} is damaged: wait five seconds, then delete it") from None

@@ -1,0 +1,1 @@
+"""The whole product on emulated devices, synthetic people and the embedded broker."""

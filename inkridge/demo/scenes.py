@@ -1,0 +1,103 @@
+"""What the demo plays. Each outcome is whatever the gateway really decides."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, cast
+
+from devices.hid.emulator import MAX_PRESSURE
+from inkridge.demo.building import PATIENCE_SECONDS, Building, wait_for
+from inkridge.store.encoding import encode_sample
+from pipelines.signature.modality import Signature
+from streamer.samples import GreyImage, PenTrace
+
+PERSON = "synthetic-1"
+WRITER, FINGER, STRANGER = 1, 1, 2
+UNITS_PER_MILLIMETRE = 200
+
+
+class Scenes:
+    def __init__(
+        self,
+        building: Building,
+        tell: Callable[[str], None],
+        report: Callable[[dict[str, Any]], None],
+    ) -> None:
+        self._building = building
+        self._tell = tell
+        self._report = report
+        core = building.gateway.core
+        self._signature = cast(Signature, core.gallery("signature").modality)
+        self._fingerprint = core.gallery("fingerprint").modality
+        self._attempts = iter(range(10, 100))
+
+    async def play(self) -> bool:
+        """Whether every scene ended as it should."""
+        await self._enroll()
+        scenes = (
+            (self._genuine_signature, "granted"),
+            (self._forged_signature, "denied"),
+            (self._known_finger, "granted"),
+            (self._unknown_finger, "denied"),
+            (self._two_factors, "granted"),
+            (self._unplugged_scanner, "granted"),
+        )
+        went_well = True
+        for scene, expected in scenes:
+            await scene()
+            decision = await asyncio.wait_for(self._building.decisions.get(), PATIENCE_SECONDS)
+            self._report(decision)
+            went_well &= decision["result"] == expected
+        return went_well
+
+    async def _enroll(self) -> None:
+        self._tell(f"Enrolling the signature and one finger of {PERSON}.")
+        for modality, person in ((self._signature, WRITER), (self._fingerprint, FINGER)):
+            attempts = range(modality.guided_references)
+            samples = {str(n): encode_sample(modality.synthesise(person, n)) for n in attempts}
+            await self._building.call(
+                "enrolment.add", person=PERSON, modality=modality.name, samples=samples
+            )
+
+    async def _genuine_signature(self) -> None:
+        self._tell(f"The desk asks for {PERSON}, who signs at the front door.")
+        await self._building.terminal.claim(PERSON, "front-pad")
+        await self._sign("front", self._signature.synthesise(WRITER, next(self._attempts)))
+
+    async def _forged_signature(self) -> None:
+        self._tell(f"The desk asks for {PERSON} again, and a practised forger signs.")
+        await self._building.terminal.claim(PERSON, "front-pad")
+        await self._sign("front", self._signature.forge(WRITER, next(self._attempts)))
+
+    async def _known_finger(self) -> None:
+        self._tell(f"{PERSON} touches the front door's scanner.")
+        await self._touch("front", FINGER)
+
+    async def _unknown_finger(self) -> None:
+        self._tell("A stranger touches it.")
+        await self._touch("front", STRANGER)
+
+    async def _two_factors(self) -> None:
+        self._tell(f"The vault wants two factors: {PERSON} touches its scanner, then signs.")
+        await self._touch("vault", FINGER)
+        await self._sign("vault", self._signature.synthesise(WRITER, next(self._attempts)))
+
+    async def _unplugged_scanner(self) -> None:
+        scanner = self._building.scanners["front"]
+        station = self._building.gateway.stations["front-scanner"]
+        scanner.unplug()
+        await wait_for(lambda: not station.state.online)
+        self._tell("The front scanner is unplugged, and the gateway reports it offline.")
+        scanner.plug()
+        await wait_for(lambda: station.state.online)
+        self._tell(f"Plugged in again, it is back by itself, and {PERSON} touches it.")
+        await self._touch("front", FINGER)
+
+    async def _sign(self, door: str, trace: PenTrace) -> None:
+        scale = (1, UNITS_PER_MILLIMETRE, UNITS_PER_MILLIMETRE, MAX_PRESSURE, 1)
+        await self._building.pads[door].write(trace.points * scale)
+
+    async def _touch(self, door: str, finger: int) -> None:
+        image = cast(GreyImage, self._fingerprint.synthesise(finger, next(self._attempts)))
+        scanner = self._building.scanners[door]
+        scanner.press(str(finger), image)
+        await scanner.lift()

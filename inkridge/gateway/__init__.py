@@ -1,0 +1,1 @@
+"""The running gateway: everything that waits, on devices, the broker or the clock."""

@@ -1,0 +1,168 @@
+"""Puts the parts together, and runs them until told to stop."""
+
+import asyncio
+import inspect
+import logging
+import math
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
+
+from inkridge.admin.verbs import Call, Standing, prepare
+from inkridge.contract.messages import Topics
+from inkridge.core import Core
+from inkridge.deciding.attendant import Attendant, attendants_for
+from inkridge.gateway.admin_socket import admin_socket
+from inkridge.gateway.courier import Courier
+from inkridge.gateway.guides import Guides
+from inkridge.gateway.housekeeping import keep_house
+from inkridge.gateway.requests import RequestDesk
+from inkridge.gateway.station import DriverFactory, Station
+from inkridge.home import Home
+from inkridge.settings import Settings
+from inkridge.store.store import Store
+from streamer.bus import Bus
+from streamer.clock import Clock, SystemClock
+from streamer.errors import BadInput
+from streamer.frames import Frame
+from streamer.mqtt import MqttLink
+from streamer.tasks import in_background
+
+T = TypeVar("T")
+
+FAREWELL_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+class Gateway:
+    """Use `running` to get one."""
+
+    def __init__(
+        self, settings: Settings, store: Store, clock: Clock, drivers: Mapping[str, DriverFactory]
+    ) -> None:
+        self._loop = asyncio.get_running_loop()
+        self.bus = Bus()
+        self.core = Core(settings, store, clock, self._emit)
+        self.topics = Topics(settings.gateway)
+        self.link = MqttLink(settings.mqtt, self.topics.status)
+        self.stations = {
+            name: Station(self.core, self.bus, name, drivers.get(name)) for name in settings.devices
+        }
+        modalities = {name: station.modality for name, station in self.stations.items()}
+        self.attendants: dict[str, Attendant] = attendants_for(self.core, modalities)
+        self.guides = Guides(self.stations)
+        self.courier = Courier(self.core, self.bus, self.link)
+        self._desk = RequestDesk(self)
+        # One thread, so that captures, claims and expiries are decided in the order they came.
+        self._decider = ThreadPoolExecutor(1, "decider")
+        self._deadlines_changed = asyncio.Event()
+
+    async def call(
+        self, verb: str, data: Any, actor: str, standing: Standing, transaction: str = ""
+    ) -> Any:
+        """Run an administration verb. It fails only with `BadInput`."""
+        found, arguments = prepare(verb, data, standing)
+        call = Call(self.core, actor, standing, self, transaction)
+        try:
+            if inspect.iscoroutinefunction(found.handler):
+                return await found.handler(call, arguments)
+            return await asyncio.to_thread(found.handler, call, arguments)
+        except BadInput:
+            raise
+        except Exception as error:
+            logger.exception("%s failed", verb)
+            raise BadInput(f"{verb} failed inside the gateway: see its log") from error
+
+    async def decide(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Run a method of an attendant, in its turn."""
+        try:
+            return await self._loop.run_in_executor(self._decider, work, *arguments)
+        finally:
+            self._deadlines_changed.set()
+
+    def prepare(self) -> None:
+        """All the slow work, done before anyone can be kept waiting by it."""
+        self.core.settings.check_whole()
+        for name in {station.modality for station in self.stations.values()}:
+            self.core.gallery(name).modality.warm_up()
+            self.core.gallery(name).load_all()
+        self.courier.settle_interrupted_grants()
+        self.core.audit("system", "started")
+
+    def services(self) -> list[Coroutine[Any, Any, Any]]:
+        """Those that listen to the bus come before those that fill it."""
+        return [
+            self.courier.run(),
+            self.link.run(),
+            self._desk.run(),
+            self._expire_when_due(),
+            keep_house(self.core),
+            *(station.run(self._route, self._publish_state) for station in self.stations.values()),
+        ]
+
+    async def take_leave(self) -> None:
+        """End what is open, so that no terminal is left waiting."""
+        await self.guides.cancel_all()
+        for attendant in self.attendants.values():
+            await self.decide(attendant.cancel)
+        await self.courier.flush(FAREWELL_SECONDS)
+
+    def close(self) -> None:
+        self._decider.shutdown()
+        with suppress(BadInput):
+            self.core.audit("system", "stopped")
+
+    def _emit(self, frame: Frame) -> None:
+        self._loop.call_soon_threadsafe(self.bus.publish, frame)
+
+    async def _route(self, frame: Frame) -> None:
+        if guide := self.guides.at(frame.source):
+            guide.offer(frame)
+        elif door := self.stations[frame.source].door:
+            await self.decide(self.attendants[door].handle, frame)
+
+    def _publish_state(self, station: Station) -> None:
+        topic = self.topics.under("device", station.name, "state")
+        self.link.set_state(topic, msgspec.json.encode(station.describe()))
+
+    async def _expire_when_due(self) -> NoReturn:
+        while True:
+            now = self.core.clock.monotonic()
+            for attendant in self.attendants.values():
+                if attendant.deadline <= now:
+                    await self.decide(attendant.expire, now)
+            self._deadlines_changed.clear()
+            soonest = min((each.deadline for each in self.attendants.values()), default=math.inf)
+            wait = None if soonest == math.inf else soonest - self.core.clock.monotonic()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    await self._deadlines_changed.wait()
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings,
+    home: Home,
+    clock: Clock | None = None,
+    drivers: Mapping[str, DriverFactory] | None = None,
+) -> AsyncIterator[Gateway]:
+    """A gateway that serves until the block ends. `drivers` puts emulators in for devices."""
+    home.require_store()
+    async with AsyncExitStack() as stack:
+        stack.enter_context(home.lock())
+        store = stack.enter_context(closing(Store.open(home)))
+        gateway = Gateway(settings, store, clock or SystemClock(), drivers or {})
+        if settings.mqtt.embedded:
+            from inkridge.gateway.embedded_broker import embedded_broker
+
+            await stack.enter_async_context(embedded_broker(settings.mqtt))
+        await asyncio.to_thread(gateway.prepare)
+        stack.callback(gateway.close)
+        await stack.enter_async_context(in_background(*gateway.services()))
+        await stack.enter_async_context(admin_socket(gateway, home))
+        stack.push_async_callback(gateway.take_leave)
+        yield gateway

@@ -1,0 +1,48 @@
+"""The gateway's slow chores: retention, erasure, and watching its own clock."""
+
+import asyncio
+import logging
+from typing import NoReturn
+
+from inkridge.core import Core
+from inkridge.store.audit import PRUNED_AT_ONCE
+from inkridge.store.database import StoreError
+
+ROUND_SECONDS = 10.0
+ROUNDS_BETWEEN_PRUNING = 60
+
+logger = logging.getLogger(__name__)
+
+
+async def keep_house(core: Core) -> NoReturn:
+    is_clock_reported = False
+    # Retention runs on elapsed time, so that a clock jumping ahead cannot wipe the log.
+    epoch = min(core.clock.wall(), core.site_clock.latest_record) - core.clock.monotonic()
+    rounds = 0
+    while True:
+        behind = core.site_clock.seconds_behind
+        if behind and not is_clock_reported:
+            detail = (
+                f"the clock is {behind:.0f} s earlier than the last record: people with a schedule "
+                "or validity dates are denied until it is right"
+            )
+            await asyncio.to_thread(core.raise_alarm, "clock_wrong", detail)
+        is_clock_reported = bool(behind)
+        try:
+            await asyncio.to_thread(core.finish_erasing)
+            if rounds % ROUNDS_BETWEEN_PRUNING == 0:
+                now = min(core.clock.wall(), epoch + core.clock.monotonic())
+                while await asyncio.to_thread(prune, core, now) == PRUNED_AT_ONCE:
+                    pass
+        except StoreError as error:
+            logger.error("%s", error)
+        rounds += 1
+        await asyncio.sleep(ROUND_SECONDS)
+
+
+def prune(core: Core, now: float) -> int:
+    """One short step, so that no door waits. Says how many audit records went."""
+    retention = core.settings.audit
+    with core.lock:
+        core.store.requests.prune(now)
+        return core.store.audit.prune(now - retention.keep_days * 86400, retention.most_records)

@@ -1,0 +1,107 @@
+"""Takes terminals' requests from MQTT: authentic, fresh and once only."""
+
+import asyncio
+import logging
+import re
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from inkridge.admin.verbs import Standing
+from inkridge.contract.checking import LIFETIME_SECONDS
+from inkridge.contract.messages import Request, Response, Topics
+from inkridge.contract.signing import is_authentic, sign
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    from inkridge.gateway.gateway import Gateway
+
+LONGEST_VALIDITY_SECONDS = 60.0
+MOST_WAITING = 256
+
+_VERB = re.compile(r"[a-z_.]{1,64}")
+
+logger = logging.getLogger(__name__)
+
+
+class RequestDesk:
+    def __init__(self, gateway: "Gateway") -> None:
+        self._gateway = gateway
+        self._core = gateway.core
+        self._topics = Topics(gateway.core.settings.gateway)
+        self._waiting: asyncio.Queue[Request] = asyncio.Queue(MOST_WAITING)
+        gateway.link.subscribe(self._topics.under("request", "+"), self._receive)
+
+    async def run(self) -> None:
+        # In order, so that a cancellation never overtakes its claim.
+        while True:
+            request = await self._waiting.get()
+            try:
+                await asyncio.to_thread(self._admit, request)
+                is_administrator = self._core.settings.terminals[request.terminal].administrator
+                standing = Standing.ADMINISTRATOR if is_administrator else Standing.TERMINAL
+                data = await self._gateway.call(
+                    request.verb, request.data, request.terminal, standing, request.transaction
+                )
+                self._answer(request.verb, request, data=data)
+            except BadInput as error:
+                self._answer(request.verb, request, error=str(error))
+
+    async def _receive(self, topic: str, payload: bytes) -> None:
+        verb = topic.rpartition("/")[2]
+        if not _VERB.fullmatch(verb):
+            return
+        try:
+            request = msgspec.json.decode(payload, type=Request)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            self._answer(verb, None, error=f"malformed request: {str(error)[:200]}")
+            return
+        is_known = request.terminal in self._core.settings.terminals
+        keys = self._core.store.keys.of("terminal", request.terminal) if is_known else []
+        if not is_authentic(payload, keys):
+            # Unsigned, or a stranger could have the gateway sign a failure for any transaction.
+            error_text = "unknown terminal or wrong signature"
+            self._answer(verb, request, error=error_text, is_signed=False)
+        elif request.verb != verb:
+            self._answer(verb, request, error="the verb differs from the topic's", is_signed=False)
+        elif self._waiting.full():
+            self._answer(verb, request, error="the gateway is busy: try again")
+        else:
+            self._waiting.put_nowait(request)
+
+    def _admit(self, request: Request) -> None:
+        left = request.expires_at - self._core.clock.wall()
+        if left <= 0:
+            raise BadInput(f"the request expired {-left:.1f} s ago: check both clocks")
+        if left > LONGEST_VALIDITY_SECONDS:
+            limit = f"{LONGEST_VALIDITY_SECONDS:.0f} s"
+            raise BadInput(f"expires_at is over {limit} away: check both clocks")
+        with self._core.lock:
+            identity = (request.terminal, request.verb, request.transaction)
+            if not self._core.store.requests.admit(*identity, request.expires_at):
+                raise BadInput("this transaction was already used")
+
+    def _answer(
+        self,
+        verb: str,
+        request: Request | None,
+        data: Any = None,
+        error: str | None = None,
+        is_signed: bool = True,
+    ) -> None:
+        signer = request.terminal if request and is_signed else None
+        if signer is None and len(self._gateway.link.backlog) >= MOST_WAITING:
+            return
+        response = Response(
+            status="ok" if error is None else "error",
+            verb=verb,
+            data={} if data is None else data,
+            error=error,
+            terminal=signer,
+            transaction=request.transaction if request else None,
+        )
+        payload = msgspec.json.encode(response)
+        if signer:
+            payload = sign(payload, self._core.store.keys.of("terminal", signer))
+        topic = self._topics.under("response", verb)
+        self._gateway.link.publish_soon(topic, payload, LIFETIME_SECONDS)

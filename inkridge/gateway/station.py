@@ -1,0 +1,106 @@
+"""One device at work: its driver, its segmenter and its feedback."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+
+from devices.driver import Driver, DriverContext, Feedback
+from devices.supervisor import supervise
+from inkridge.core import Core
+from inkridge.events import Prompted
+from streamer.bus import Bus, Subscription
+from streamer.frames import (
+    Capture,
+    DeviceState,
+    Frame,
+    FramesLost,
+    ModuleMatch,
+    PadButton,
+    PenFrame,
+    PoorCapture,
+)
+from streamer.samples import Sample
+from streamer.segmenting import segment
+
+OUTCOME_SECONDS = 2.0
+
+DriverFactory = Callable[[DriverContext], Driver]
+
+DEVICE_FRAMES = (PenFrame, PadButton, Capture, PoorCapture, ModuleMatch, FramesLost, DeviceState)
+_WHOLE_FRAMES = (PadButton, Capture, PoorCapture, ModuleMatch)
+
+logger = logging.getLogger(__name__)
+
+
+class Station:
+    def __init__(self, core: Core, bus: Bus, name: str, factory: DriverFactory | None) -> None:
+        """`factory` stands in for the driver that the settings name."""
+        self.name = name
+        self.door = core.settings.devices[name].door
+        self.state = DeviceState(name, core.clock.monotonic(), False, "not opened yet")
+        self._core = core
+        self._bus = bus
+        self._resting = Feedback("idle")
+        self._return_to_rest: asyncio.TimerHandle | None = None
+        context = DriverContext(name, core.clock, bus.publish, self._read_sample)
+        if factory:
+            self.driver = factory(context)
+        else:
+            driver, settings = core.settings.driver(name)
+            self.driver = driver(settings, context)
+        self.modality = self.driver.modality
+        self.segmenter = core.gallery(self.modality).modality.segmenter(self.driver.has_ok_button)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "door": self.door,
+            "modality": self.modality,
+            "online": self.state.online,
+            "detail": self.state.detail,
+        }
+
+    async def run(
+        self, on_capture: Callable[[Frame], Awaitable[None]], on_state: Callable[["Station"], None]
+    ) -> None:
+        with (
+            self._bus.subscribe(*DEVICE_FRAMES, source=self.name) as frames,
+            self._bus.subscribe(DeviceState, Prompted, source=self.name) as notices,
+        ):
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._follow(notices, on_state))
+                group.create_task(supervise(self.driver))
+                async for frame in segment(self.name, frames, self.segmenter, self._core.clock):
+                    if isinstance(frame, _WHOLE_FRAMES):
+                        await on_capture(frame)
+
+    def show(self, feedback: Feedback) -> None:
+        if self._return_to_rest:
+            self._return_to_rest.cancel()
+        try:
+            self.driver.show(feedback)
+        except Exception:
+            logger.exception("device %s: feedback failed", self.name)
+        # Advice to try again gives way to the prompt that it interrupted.
+        if feedback.state != "retry":
+            self._resting = feedback if feedback.state == "prompt" else Feedback("idle")
+        if feedback.state in ("granted", "denied", "retry"):
+            loop = asyncio.get_running_loop()
+            self._return_to_rest = loop.call_later(OUTCOME_SECONDS, self.show, self._resting)
+
+    async def _follow(self, notices: Subscription, on_state: Callable[["Station"], None]) -> None:
+        async for notice in notices:
+            if isinstance(notice, Prompted):
+                self.show(notice.feedback)
+            elif isinstance(notice, DeviceState):
+                was, self.state = self.state, notice
+                if (was.online, was.detail) != (notice.online, notice.detail):
+                    level = logging.WARNING if notice.detail else logging.INFO
+                    word = "online" if notice.online else "offline"
+                    logger.log(level, "device %s: %s %s", self.name, word, notice.detail)
+                    on_state(self)
+
+    def _read_sample(self, modality: str, path: Path, dpi: float | None) -> Sample:
+        return self._core.gallery(modality).modality.read(path, dpi)

@@ -1,0 +1,34 @@
+"""Runs the installer's command that opens a door."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+LONGEST_SECONDS = 60.0
+
+logger = logging.getLogger(__name__)
+
+
+async def run_opener(command: Sequence[str], door: str, person: str, decision: str) -> bool:
+    """Whether it succeeded. Names go in the environment, never the command, so they stay text."""
+    facts = {"INKRIDGE_DOOR": door, "INKRIDGE_PERSON": person, "INKRIDGE_DECISION": decision}
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            env={**os.environ, **facts},
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=sys.stderr,
+        )
+    except OSError as error:
+        logger.error("door %s: cannot run %s: %s", door, command[0], error)
+        return False
+    try:
+        status = await asyncio.wait_for(process.wait(), LONGEST_SECONDS)
+    except TimeoutError:
+        process.kill()
+        status = await process.wait()
+    if status:
+        logger.error("door %s: %s ended with status %d", door, command[0], status)
+    return status == 0

@@ -1,0 +1,83 @@
+"""Reads a list of people, as a spreadsheet saves it."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from dateutil import parser as dates
+
+from streamer.errors import BadInput
+
+_YES = {"1", "true", "yes", "y", "on", "enabled"}
+_NO = {"0", "false", "no", "n", "off", "disabled"}
+_UNLIKE_DAYS = (datetime(2001, 1, 1), datetime(2002, 3, 2))  # noqa: DTZ001
+
+
+def parse_date(text: str) -> date:
+    """Any spelling that can mean only one day."""
+    orders = (False,) if re.match(r"\s*\d{4}", text) else (False, True)
+    try:
+        # A part that the text leaves out comes from `default`, and then the readings differ.
+        readings = {
+            dates.parse(text, default=default, dayfirst=order, ignoretz=True).date()
+            for order in orders
+            for default in _UNLIKE_DAYS
+        }
+    except (ValueError, OverflowError):
+        readings = set()
+    if len(readings) != 1 or not re.search(r"\d{4}", text):
+        problem = "could mean more than one day" if readings else "is not a date"
+        raise BadInput(f"{text!r} {problem}: write it as year-month-day, like 2030-06-30")
+    return readings.pop()
+
+
+def parse_card(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,15}", text.strip()):
+        raise BadInput(f"{text!r} is not a card number: write up to 15 digits and nothing else")
+    return int(text)
+
+
+def parse_switch(text: str) -> bool:
+    if text.lower() not in _YES | _NO:
+        raise BadInput(f"{text!r} is neither yes nor no")
+    return text.lower() in _YES
+
+
+def parse_groups(text: str) -> list[str]:
+    return [name.strip() for name in re.split(r"[|;,]", text) if name.strip()]
+
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    "groups": parse_groups,
+    "valid_from": parse_date,
+    "valid_until": parse_date,
+    "card": parse_card,
+    "enabled": parse_switch,
+}
+_WHEN_EMPTY: dict[str, Any] = {"groups": [], "valid_from": None, "valid_until": None, "card": None}
+
+
+def read_people(path: Path) -> list[dict[str, Any]]:
+    """Rows for the verb `people.import`. An empty cell clears; an absent column changes nothing."""
+    from pipelines.tables import read_table
+
+    table = read_table(path, required=("name",), most_megabytes=32)
+    columns = {re.sub(r"[ -]+", "_", heading.strip().lower()): heading for heading in table.header}
+    # A misspelt `valid_until` would otherwise admit a guest for ever.
+    if unknown := columns.keys() - {"name", "", *PARSERS}:
+        known = ", ".join(["name", *PARSERS])
+        raise BadInput(f"{path}: unknown column {min(unknown)!r}: the columns may be {known}")
+    people: list[dict[str, Any]] = [{"name": name} for name in table.text("name")]
+    for row, person in enumerate(people):
+        if not person["name"]:
+            raise table.error(row, "the name is empty")
+    for key in PARSERS.keys() & columns.keys():
+        for row, text in enumerate(table.text(columns[key])):
+            try:
+                if text or key in _WHEN_EMPTY:
+                    people[row][key] = PARSERS[key](text) if text else _WHEN_EMPTY[key]
+            except BadInput as error:
+                raise table.error(row, f"{key}: {error}") from error
+    return people

@@ -1,0 +1,159 @@
+"""Plays frames to a door. Only their times count, so the speed changes no decision."""
+
+import asyncio
+import math
+import tempfile
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from inkridge.contract.messages import Decision
+from inkridge.core import Core
+from inkridge.deciding.attempt import Claim
+from inkridge.deciding.attendant import attendants_for
+from inkridge.events import Decided
+from inkridge.gateway.station import DEVICE_FRAMES, Station
+from inkridge.settings import Settings
+from inkridge.store.database import Database
+from inkridge.store.keys import MasterKey, SharedKeys
+from inkridge.store.records import Person
+from inkridge.store.store import Store
+from streamer.bus import Bus
+from streamer.clock import ManualClock
+from streamer.errors import BadInput
+from streamer.frames import Capture, Frame, PenFrame, PoorCapture, Tick
+
+
+class TimedClaim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`t` is in seconds from the start of the log."""
+
+    t: float
+    person: str
+    seconds: float = 60.0
+    refer: bool = False
+
+
+@contextmanager
+def throwaway_copy(store: Store) -> Iterator[Store]:
+    """The same people and policy, no memory of attempts, and keys that no controller holds."""
+    with tempfile.TemporaryDirectory(prefix="inkridge-") as folder:
+        path = Path(folder) / "store.sqlite"
+        store.database.copy_to(path)
+        with closing(Store(Database(path), store.master)) as copy:
+            copy.keys = SharedKeys(copy.database, MasterKey.generate())
+            copy.belongings.forget_all("imprint")
+            copy.database.execute("DELETE FROM state WHERE key LIKE 'failures at %'")
+            copy.database.execute("PRAGMA synchronous = OFF")
+            yield copy
+
+
+class Player:
+    """`start` is the Unix time at which the log is taken to begin."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        device: str | None,
+        start: float,
+        on_decision: Callable[[float, Decision], None],
+    ) -> None:
+        self._clock = ManualClock(epoch=start)
+        self._on_decision = on_decision
+        self._core = Core(settings, store, self._clock, self._hear)
+        self._core.site_clock.trust()
+        self._bus = Bus()
+        stations = {name: Station(self._core, self._bus, name, None) for name in settings.devices}
+        pads = {n: (s, s.door) for n, s in stations.items() if s.door and s.modality == "signature"}
+        if device is None and len(pads) == 1:
+            [device] = pads
+        if device not in pads:
+            raise BadInput(
+                f"name a pen device that is at a door: {', '.join(pads) or 'there is none'}"
+            )
+        self.device: str = device
+        station, door = pads[device]
+        self._segmenter = station.segmenter
+        modalities = {name: each.modality for name, each in stations.items()}
+        self._attendant = attendants_for(self._core, modalities)[door]
+        self._claims_placed = 0
+
+    async def play(
+        self,
+        frames: Iterable[Frame],
+        claims: Sequence[TimedClaim] = (),
+        signer: str | None = None,
+        speed: float = math.inf,
+    ) -> None:
+        """`signer` stands for a claim of that person before every signature."""
+        for name in {claim.person for claim in claims} | ({signer} if signer else set()):
+            self._core.directory.find(Person, name)
+        loop = asyncio.get_running_loop()
+        began = loop.time()
+        with self._bus.subscribe(*DEVICE_FRAMES, Tick, source=self.device) as arrived:
+            for event in _interleave(frames, claims, self.device):
+                if isinstance(event, TimedClaim):
+                    self._place(event)
+                    continue
+                if (
+                    event.time < math.inf
+                    and (early := began + event.time / speed - loop.time()) > 0
+                ):
+                    await asyncio.sleep(early)
+                self._bus.publish(event)
+                for whole in self._segmenter.feed(await anext(arrived)):
+                    self._expire_until(whole.time)
+                    if signer and isinstance(whole, Capture | PoorCapture):
+                        self._place(TimedClaim(whole.started, signer, math.inf))
+                    self._clock.advance_to(whole.time)
+                    self._attendant.handle(whole)
+        self._expire_until(math.inf)
+
+    def _place(self, claim: TimedClaim) -> None:
+        self._expire_until(claim.t)
+        self._clock.advance_to(claim.t)
+        self._claims_placed += 1
+        placed = Claim(
+            terminal="replay",
+            transaction=str(self._claims_placed),
+            person_id=self._core.directory.find(Person, claim.person).id,
+            device=self.device,
+            placed=claim.t,
+            expires=claim.t + claim.seconds,
+            refer=claim.refer,
+        )
+        try:
+            self._attendant.place(placed)
+        except BadInput as error:
+            raise BadInput(f"the claim at {claim.t:g} s: {error}") from error
+
+    def _expire_until(self, now: float) -> None:
+        while (deadline := self._attendant.deadline) <= now and deadline < math.inf:
+            self._clock.advance_to(deadline)
+            self._attendant.expire(deadline)
+
+    def _hear(self, frame: Frame) -> None:
+        if isinstance(frame, Decided):
+            self._on_decision(round(frame.attempted, 3), frame.decision)
+
+
+def _interleave(
+    frames: Iterable[Frame], claims: Sequence[TimedClaim], device: str
+) -> Iterator[Frame | TimedClaim]:
+    """Everything in time order, with a tick wherever a live segmenter would have had one."""
+    pending = sorted(claims, key=lambda claim: claim.t, reverse=True)
+    for frame in frames:
+        while pending and pending[-1].t <= frame.time:
+            claim = pending.pop()
+            if isinstance(frame, PenFrame):
+                cut = bisect_left(frame.points, claim.t, key=lambda point: point.t)
+                yield PenFrame(device, claim.t, frame.points[:cut])
+                frame = PenFrame(device, frame.time, frame.points[cut:])
+            yield from (Tick(device, claim.t), claim)
+        yield frame
+    for claim in reversed(pending):
+        yield from (Tick(device, claim.t), claim)
+    yield Tick(device, math.inf)

@@ -27,6 +27,7 @@ _SEPARATORS = "\t;,"  # The comma is last because it may be a decimal mark.
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_WORDLESS = re.compile(r"[\We]*\d[\W\de]*|[+-]?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -54,15 +55,19 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column.casefold() in self._names
 
-    def error(self, row: int, cause: str) -> BadInput:
+    def error(self, row: int | np.integer, cause: str) -> BadInput:
         """An error that names the file and the line of a row."""
         return BadInput(f"{self.name}, line {self.lines[row]}: {cause}")
 
-    def text(self, column: str | int) -> list[str]:
+    def text(self, column: str | int, *, missing: bool = True) -> list[str]:
         """A column without the spaces around its cells, or the guard that `write_table` adds."""
+        position = self._position(column)
+        if not missing:
+            for row in np.flatnonzero(self._cells[:, position] == ""):
+                raise self.error(row, f"{self.header[position] or 'the name'} is empty")
         return [
             cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
-            for cell in self._cells[:, self._position(column)].tolist()
+            for cell in self._cells[:, position].tolist()
         ]
 
     def numbers(self, column: str | int, *, missing: bool = False) -> NDArray[np.float64]:
@@ -140,8 +145,10 @@ def read_list(path: Path) -> NDArray[np.float64]:
     content, name = _read(path, MOST_MEGABYTES), str(path)
     _check_text(content, name)
     for line, row in _head(content, ";"):
-        if len(row) == 1 and is_value(row[0]):
-            return _collect(content, name, ";", line - 1, [""]).numbers(0, missing=True)
+        # A garbled first number must be reported, not passed over as a title.
+        if len(row) == 1 and (is_value(row[0]) or _WORDLESS.fullmatch(row[0])):
+            separator = "," if row[0].endswith(",") else ";"
+            return _collect(content, name, separator, line - 1, [""]).numbers(0, missing=True)
     raise BadInput(f"{name} is not a list with one number on each line")
 
 

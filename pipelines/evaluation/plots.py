@@ -61,7 +61,7 @@ def histograms(genuine: Floats, impostor: Floats, threshold: float) -> str:
     axes.set_yscale("log")
     axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: _percent(share)))
     axes.tick_params(which="minor", labelleft=False)
-    axes.legend(loc="upper right")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
     return _svg(axes)
 
 

@@ -1,7 +1,6 @@
 """Score files: a labelled table, a matrix, or a genuine list with an impostor list."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.evaluation.metrics import Floats
+from pipelines.evaluation.names import Names
 from pipelines.evaluation.scores import Kind, ScoreSet
 from pipelines.tables import MissingColumn, Table, read_list, read_table
 from streamer.errors import BadInput
 
 _TRUTH_COLUMNS = ("kind", "genuine", "is_genuine", "label")
 LABEL_COLUMNS = (*_TRUTH_COLUMNS, "claimed", "actual", "probe")
+_NO_PEOPLE = ("", "total", "sum", "mean", "average")
 _KINDS = {
     **dict.fromkeys(["genuine", "mated", "target", "1", "1.0", "true", "yes"], Kind.GENUINE),
     **dict.fromkeys(["impostor", "imposter", "nonmated", "nontarget", "random"], Kind.IMPOSTOR),
@@ -72,36 +73,38 @@ def score_rows(
 
 def label_rows(table: Table, scores: Floats) -> ScoreSet:
     """The scores with the truth of each row: its `kind`, or whether `claimed` is `actual`."""
-    people: dict[str, int] = {}
-    claimed, actual = _codes(table, "claimed", people), _codes(table, "actual", people)
+    names = Names()
+    claimed, actual = (
+        names.number_column(table, name) if name in table else None
+        for name in ("claimed", "actual")
+    )
+    is_same = None if claimed is None or actual is None else claimed == actual
     if truth := next((name for name in _TRUTH_COLUMNS if name in table), None):
-        words = table.text(truth)
-        meanings = {word: _KINDS.get(word.lower(), -1) for word in set(words)}
-        kinds = np.fromiter(map(meanings.__getitem__, words), np.int8)
-        for row in np.flatnonzero(kinds < 0)[:1]:
-            choices = "genuine, impostor or forgery, or 1 or 0"
-            raise table.error(row, f"{truth} is {words[row][:40]!r}: it must be {choices}")
-    elif claimed is not None and actual is not None:
-        kinds = Kind.of(claimed == actual)
+        kinds = _kinds(table, truth)
+    elif is_same is not None:
+        kinds = Kind.of(is_same)
     else:
         raise BadInput(
             f"{table.name} does not say which rows are genuine: add a column `kind` (genuine or "
             "impostor), or the columns `claimed` and `actual`"
         )
-    labelled = ScoreSet(scores, kinds, probe=_codes(table, "probe", {}))
+    if is_same is not None:
+        for row in np.flatnonzero((kinds == Kind.GENUINE) & ~is_same):
+            raise table.error(row, "it is marked genuine, but claimed and actual differ")
+    probe = Names().number(table.text("probe")) if "probe" in table else None
     if claimed is None:
-        return labelled
-    return replace(labelled, people=list(people), claimed=claimed, actual=actual)
+        return ScoreSet(scores, kinds, probe=probe)
+    return ScoreSet(scores, kinds, names.spelt, claimed, actual, probe)
 
 
-def _codes(table: Table, column: str, known: dict[str, int]) -> NDArray[np.intp] | None:
-    if column not in table:
-        return None
-    return _numbered(table.text(column), known)
-
-
-def _numbered(names: Iterable[str], known: dict[str, int]) -> NDArray[np.intp]:
-    return np.fromiter((known.setdefault(name, len(known)) for name in names), np.intp)
+def _kinds(table: Table, column: str) -> NDArray[np.int8]:
+    words = table.text(column)
+    meanings = {word: _KINDS.get(word.lower(), -1) for word in set(words)}
+    kinds = np.fromiter(map(meanings.__getitem__, words), np.int8)
+    for row in np.flatnonzero(kinds < 0):
+        choices = "genuine, impostor or forgery, or 1 or 0"
+        raise table.error(row, f"{column} is {words[row][:40]!r}: it must be {choices}")
+    return kinds
 
 
 def _constant(table: Table, column: str) -> str | None:
@@ -114,36 +117,38 @@ def _constant(table: Table, column: str) -> str | None:
 def _matrix(path: Path) -> ScoreSet:
     """A row per probe and a column per template, named for their people or else square."""
     wrong = BadInput(
-        f"{path} has no column `score`, and is no matrix whose rows and columns name the same "
-        "people. A plain list of genuine scores needs the impostor list after it."
+        f"{path} has no column `score`, and is no matrix whose first row and first column name the "
+        "same people. A plain list of genuine scores needs the impostor list after it."
     )
     try:
         table = read_table(path)
     except MissingColumn:
         raise wrong from None
-    if is_named := any(table.header):
-        rows, columns = table.text(0), table.header[1:]
+    is_named = any(table.header)
+    if is_named:
+        probes, templates = table.text(0), table.header[1:]
+    elif len(table) == len(table.header):
+        probes = templates = [str(n + 1) for n in range(len(table))]
     else:
-        rows, columns = (
-            [str(n + 1) for n in range(size)] for size in (len(table), len(table.header))
-        )
-    if not (set(rows) & set(columns) if is_named else rows == columns):
+        raise wrong
+    names = Names()
+    columns, rows = names.number(templates), names.number(probes)
+    is_stranger = ~np.isin(rows, columns)
+    if is_stranger.all():
         raise wrong
     values = np.column_stack(
         [table.numbers(n + is_named, missing=True) for n in range(len(columns))]
     )
-    people: dict[str, int] = {}
-    claimed = np.tile(_numbered(columns, people), len(rows))
-    actual = np.repeat(_numbered(rows, people), len(columns))
+    for row in np.flatnonzero(is_stranger):
+        if probes[row].lower() in _NO_PEOPLE or np.isnan(values[row]).all():
+            raise table.error(row, f"{probes[row][:40]!r} is not a probe's row: remove it")
+    claimed, actual = np.tile(columns, len(rows)), np.repeat(rows, len(columns))
     probe = np.repeat(np.arange(len(rows)), len(columns))
     scores = ScoreSet(
-        values.ravel(), Kind.of(claimed == actual), list(people), claimed, actual, probe
+        values.ravel(), Kind.of(claimed == actual), names.spelt, claimed, actual, probe
     )
-    if (
-        rows == columns
-        and len(people) < len(rows)
-        and np.allclose(values, values.T, equal_nan=True)
-    ):
+    repeats_people = np.array_equal(rows, columns) and len(names.spelt) < len(rows)
+    if repeats_people and np.allclose(values, values.T, equal_nan=True):
         # Every sample against every other: the diagonal compares each with itself.
         return scores.where(np.triu(np.ones(values.shape, bool), 1).ravel())
     return scores

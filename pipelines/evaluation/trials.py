@@ -37,10 +37,6 @@ def trials_from_table(table: Table, folder: Path) -> Trials:
         references = tuple(file(part) for part in text.split("|") if part.strip())
         return enrolments.setdefault(references, len(enrolments))
 
-    columns = {name: table.text(name) for name in ("references", "probe")}
-    for name, cells in columns.items():
-        if "" in cells:
-            raise table.error(cells.index(""), f"{name} is empty")
-    enrolled = np.fromiter(map(enrolment, columns["references"]), np.intp)
-    probes = np.fromiter(map(file, columns["probe"]), np.intp)
+    enrolled = np.fromiter(map(enrolment, table.text("references", missing=False)), np.intp)
+    probes = np.fromiter(map(file, table.text("probe", missing=False)), np.intp)
     return Trials(list(files), list(enrolments), enrolled, probes)

@@ -31,7 +31,10 @@ def figures(summary: Summary) -> Rows:
             ["failed to acquire", failed],
             ["EER without them", percent(summary.eer_of_acquired)],
         ]
-    rows += [["area under errors", f"{summary.area:.3g}"], ["Cllr", f"{summary.cllr:.3g} bits"]]
+    rows += [
+        ["area under errors", f"{summary.area:.3g}"],
+        ["Cllr", f"{summary.cllr:.3g}, if the scores are log-likelihood ratios"],
+    ]
     at = f"at {summary.points[0].name}"
     if each := summary.one_against_rest:
         means = f"mean FAR {percent(each.mean_far)}, mean FRR {percent(each.mean_frr)}"

@@ -70,6 +70,13 @@ def test_a_list_may_have_a_title_and_decimal_commas(tmp_path):
     np.testing.assert_equal(read_list(path), [0.5, -1.125, np.nan])
 
 
+@pytest.mark.parametrize("first", ["1,234.5", "inf", "#DIV/0!", "(2.5)"])
+def test_a_garbled_first_number_is_not_taken_for_a_title(tmp_path, first):
+    (tmp_path / "list.txt").write_text(f"score\n{first}\n2.5\n")
+    with pytest.raises(BadInput, match="line 2"):
+        read_list(tmp_path / "list.txt")
+
+
 def test_limits(tmp_path, monkeypatch):
     path = tmp_path / "large.csv"
     path.write_text("a,b\n" + "1,2\n" * 300_000)

@@ -1,0 +1,31 @@
+"""People's names as typed in tables."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.tables import Table
+
+
+class Names:
+    """Numbers people as they appear. Letter case and Unicode form make no new person."""
+
+    def __init__(self) -> None:
+        self.spelt: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def number(self, names: Sequence[str]) -> NDArray[np.intp]:
+        numbers = {name: self._number(name) for name in dict.fromkeys(names)}
+        return np.fromiter(map(numbers.__getitem__, names), np.intp)
+
+    def number_column(self, table: Table, column: str) -> NDArray[np.intp]:
+        return self.number(table.text(column, missing=False))
+
+    def _number(self, name: str) -> int:
+        key = unicodedata.normalize("NFKC", name).casefold()
+        if key not in self._numbers:
+            self._numbers[key] = len(self.spelt)
+            self.spelt.append(name)
+        return self._numbers[key]

@@ -18,6 +18,7 @@ COMMANDS = {
     "verify": "Judge a file against one person.",
     "identify": "Search everyone for the owner of a file.",
     "devices": "List what is plugged in, with the settings to paste.",
+    "sensors": "Show fingerprint modules' slots, or pair a replacement.",
     "record": "Save a device's raw bytes.",
     "decode": "Print a pen log as CSV.",
     "convert": "Write a fingerprint image as an ISO or ANSI template.",

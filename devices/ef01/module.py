@@ -47,8 +47,6 @@ _NO_ROOM = (Code.FLASH_ERROR, Code.LIBRARY_FULL, Code.DUPLICATE, Code.UNREADABLE
 
 
 class Ef01Module(Module):
-    presses = 2
-
     def __init__(self, conversation: Ef01Conversation) -> None:
         self._conversation = conversation
         self._ask = conversation.ask

@@ -25,7 +25,6 @@ _ANY_ERROR = range(1 << 32)
 
 
 class GtModule(Module):
-    presses = 3
     model = "GT-5"
 
     def __init__(self, conversation: GtConversation) -> None:
@@ -103,7 +102,7 @@ class GtModule(Module):
     async def add_press(self, number: int) -> bytes | None:
         if number == 0:
             await self._ask(Command.ENROL_START, UNSAVED)
-        upload = TEMPLATE_SIZE if number == self.presses - 1 else 0
+        upload = TEMPLATE_SIZE if Command.ENROL_1 + number == Command.ENROL_3 else 0
         reply = await self._ask(Command.ENROL_1 + number, allow=_ANY_ERROR, upload=upload)
         # Out of turn: the step was taken and only its answer lost. Otherwise the last one fails.
         if not reply.accepted and (upload or reply.parameter != Error.OUT_OF_TURN):

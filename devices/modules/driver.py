@@ -4,7 +4,7 @@ import asyncio
 from abc import abstractmethod
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
@@ -34,6 +34,8 @@ class ModuleSettings(SerialSettings, frozen=True, kw_only=True):
 
 class ModuleDriver(Driver):
     modality = "fingerprint"
+    presses: ClassVar[int]
+    """How many presses make one template."""
 
     def __init__(self, settings: ModuleSettings, context: DriverContext) -> None:
         super().__init__(settings, context)

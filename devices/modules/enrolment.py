@@ -16,7 +16,7 @@ class Guide(Protocol):
     async def vet(self, image: GreyImage) -> None:
         """Raise `Refused` to have this press repeated."""
 
-    def advance(self, taken: int, needed: int, refusal: Refused | None) -> None:
+    def advance(self, taken: int, refusal: Refused | None) -> None:
         """Called before the first press, and after each."""
 
 
@@ -46,14 +46,14 @@ async def collect(
 
     images: list[GreyImage] = []
     template = None
-    taken, needed = 0, module.presses
-    guide.advance(taken, needed, None)
+    taken = 0
+    guide.advance(taken, None)
     while template is None:
         await between_polls()
         try:
             uploaded = await presses.poll(module, examine, best=True)
         except Refused as refusal:
-            guide.advance(taken, needed, refusal)
+            guide.advance(taken, refusal)
             continue
         if uploaded is None:
             continue
@@ -61,9 +61,9 @@ async def collect(
             template = await module.add_press(taken)
         except Refused as refusal:
             taken, images = 0, []
-            guide.advance(taken, needed, refusal)
+            guide.advance(taken, refusal)
             continue
         taken += 1
         images += uploaded
-        guide.advance(taken, needed, None)
+        guide.advance(taken, None)
     return ModuleEnrolment(module.model, template, tuple(images))

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 from streamer.errors import Refused
 from streamer.samples import GreyImage
@@ -19,8 +18,6 @@ def presses_differ() -> Refused:
 class Module(ABC):
     """A connected module. Any method raises `DeviceFault` if the module stops making sense."""
 
-    presses: ClassVar[int]
-    """How many presses make one template."""
     model: str
     """The same for modules that can share templates."""
     capacity: int

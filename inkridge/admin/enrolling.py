@@ -8,7 +8,7 @@ from inkridge.admin.people import new_person
 from inkridge.admin.verbs import Arguments, Call, clean_name
 from inkridge.core import Core
 from inkridge.store.encoding import encode_sample
-from inkridge.store.records import Enrolment, Person, Record, Samples
+from inkridge.store.records import Enrolment, Person, Record, Samples, SensorTemplates
 from streamer.errors import BadInput
 from streamer.samples import Sample
 
@@ -41,15 +41,20 @@ def person_to_enroll(core: Core, name_or_id: str) -> Person:
 
 
 def store_enrolment(
-    call: Call, subject: Subject, samples: Sequence[Sample], references: Sequence[Any]
+    call: Call,
+    subject: Subject,
+    samples: Sequence[Sample],
+    references: Sequence[Any],
+    sensor_templates: dict[str, bytes] | None = None,
 ) -> dict[str, Any]:
+    """A module's own template is enough by itself, since not every module gives pictures."""
     core = call.core
     gallery = core.gallery(subject.modality)
-    fewest = gallery.modality.fewest_references
+    fewest = 0 if sensor_templates else gallery.modality.fewest_references
     if not fewest <= len(references) <= MOST_REFERENCES:
         counts = f"{fewest} to {MOST_REFERENCES} samples, not {len(references)}"
         raise BadInput(f"enrolling a {subject.modality} takes {counts}")
-    built = gallery.build(references)
+    built = gallery.build(references) if references else None
     encoded = tuple(map(encode_sample, samples))
     with core.editing:
         person = person_to_enroll(core, subject.person)
@@ -68,9 +73,16 @@ def store_enrolment(
         )
         records: list[Record] = [] if core.directory.get(Person, person.id) else [person]
         records += [Samples(id=enrolment.id, encoded=encoded), enrolment]
-        core.commit(
-            call.actor, "enrolment.add", records, replaced, lambda: gallery.keep(enrolment, built)
-        )
+        if sensor_templates:
+            records.append(SensorTemplates(id=enrolment.id, by_model=sensor_templates))
+
+        def keep_template() -> None:
+            if built:
+                gallery.keep(enrolment, built)
+
+        core.commit(call.actor, "enrolment.add", records, replaced, keep_template)
+    if call.running:
+        warnings += call.running.sensors.shortfalls(enrolment)
     return {
         "id": enrolment.id,
         "person": person.name,

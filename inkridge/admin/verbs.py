@@ -29,6 +29,7 @@ _MODULES = {
     "judge": "inkridge.admin.judging",
     "audit": "inkridge.admin.audit",
     "keys": "inkridge.admin.keys",
+    "sensors": "inkridge.sensors.verbs",
     "status": "inkridge.admin.status",
     "clock": "inkridge.admin.status",
     "claim": "inkridge.admin.claims",

@@ -22,6 +22,7 @@ from inkridge.gateway.housekeeping import keep_house
 from inkridge.gateway.requests import RequestDesk
 from inkridge.gateway.station import DriverFactory, Station
 from inkridge.home import Home
+from inkridge.sensors.keeper import SensorKeeper
 from inkridge.settings import Settings
 from inkridge.store.store import Store
 from streamer.bus import Bus
@@ -55,6 +56,7 @@ class Gateway:
         modalities = {name: station.modality for name, station in self.stations.items()}
         self.attendants: dict[str, Attendant] = attendants_for(self.core, modalities)
         self.guides = Guides(self.stations)
+        self.sensors = SensorKeeper(self.core, self.bus, self.stations)
         self.courier = Courier(self.core, self.bus, self.link)
         self._desk = RequestDesk(self)
         # One thread, so that captures, claims and expiries are decided in the order they came.
@@ -100,6 +102,7 @@ class Gateway:
             self.link.run(),
             self._desk.run(),
             self._expire_when_due(),
+            self.sensors.run(),
             keep_house(self.core),
             *(station.run(self._route, self._publish_state) for station in self.stations.values()),
         ]

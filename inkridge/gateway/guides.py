@@ -60,7 +60,7 @@ class Guide:
         self._samples: list[Sample] = []
         self._references: list[Any] = []
         self._is_storing = False
-        needed = self._modality.guided_references
+        needed = self._count_needed()
         self.progress = Progress(
             id=str(uuid4()),
             person=person_to_enroll(call.core, subject.person).name,
@@ -95,9 +95,7 @@ class Guide:
             self._report("prompt")
             await self._collect()
             self._is_storing = True
-            enrolled = await asyncio.to_thread(
-                store_enrolment, self._call, self._subject, self._samples, self._references
-            )
+            enrolled = await asyncio.to_thread(self._store)
             self._report("granted", state="done", enrolment=enrolled, message="Enrolled.")
         except TimeoutError:
             self._report("denied", state="failed", message="Nothing was presented in time.")
@@ -108,6 +106,12 @@ class Guide:
             self._report("denied", state="failed", message="The gateway failed: see its log.")
         finally:
             self._samples, self._references = [], []
+
+    def _count_needed(self) -> int:
+        return self._modality.guided_references
+
+    def _store(self) -> dict[str, Any]:
+        return store_enrolment(self._call, self._subject, self._samples, self._references)
 
     async def _collect(self) -> None:
         while len(self._references) < self.progress.needed:
@@ -188,7 +192,7 @@ class Guides:
             raise BadInput(f"{station.name} is offline: {station.state.detail}")
         if self.at(station.name):
             raise BadInput(f"{station.name} is busy with another enrolment")
-        guide = Guide(call, subject, station)
+        guide = call.gateway.sensors.guide_class(station.name)(call, subject, station)
         self._by_device[station.name] = self._by_id[guide.progress.id] = guide
         ended = [key for key, each in self._by_id.items() if not each.is_active]
         for key in ended[:-REMEMBERED_GUIDES]:

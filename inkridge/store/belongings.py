@@ -5,7 +5,7 @@ from typing import Literal
 from inkridge.store.database import Database
 from inkridge.store.keys import Cipher
 
-Kind = Literal["template", "learnt", "imprint", "signature"]
+Kind = Literal["template", "learnt", "imprint", "signature", "sensor template", "pairing"]
 
 
 class Belongings:

@@ -66,4 +66,11 @@ class Samples(Record, frozen=True, kw_only=True):
     encoded: tuple[bytes, ...]
 
 
+class SensorTemplates(Record, frozen=True, kw_only=True):
+    """What a fingerprint module made of an enrolment's presses, under the enrolment's id."""
+
+    kind: ClassVar[str] = "sensor templates"
+    by_model: dict[str, bytes]
+
+
 IN_MEMORY: tuple[type[Record], ...] = (Person, Group, Schedule, Lockdown, Enrolment)

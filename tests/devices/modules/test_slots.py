@@ -145,10 +145,10 @@ async def test_a_press_that_the_gateway_refuses_is_not_in_the_template(tmp_path,
 @every_protocol
 async def test_two_fingers_do_not_make_one_enrolment(tmp_path, kind):
     class Changing(Person):
-        def advance(self, taken, needed, refusal):
+        def advance(self, taken, refusal):
             refusals.append(refusal and refusal.code)
             self.finger = "ada" if len(refusals) > 1 else "bo"
-            super().advance(taken, needed, refusal)
+            super().advance(taken, refusal)
 
     refusals = []
     async with Rig(tmp_path, kind).running() as rig:

@@ -29,7 +29,7 @@ class Person:
     async def vet(self, image):
         pass
 
-    def advance(self, taken, needed, refusal):
+    def advance(self, taken, refusal):
         self.steps.put_nowait(taken)
 
     async def enrol(self):

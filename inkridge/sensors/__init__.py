@@ -1,0 +1,1 @@
+"""The gateway's side of fingerprint modules that match by themselves."""

@@ -1,0 +1,105 @@
+"""Who belongs in one sensor, and the encrypted copies of their templates."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+
+from inkridge.core import Core
+from inkridge.policy.access import groups_at
+from inkridge.store.encoding import decode_sample
+from inkridge.store.records import Enrolment, Person, Samples, SensorTemplates
+from streamer.samples import GreyImage
+
+MODALITY = "fingerprint"
+
+
+class TemplateCopies:
+    """Those made at an enrolment are records. Those made later from its pictures stay local.
+
+    All sensors share this cache, so that a change does not decrypt every template again.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._by_enrolment: dict[str, dict[str, bytes]] = {}
+
+    def get(self, enrolment: str, model: str) -> bytes | None:
+        store = self._core.store
+        with self._core.lock:
+            if self._core.directory.get(Enrolment, enrolment) is None:
+                return None
+            if enrolment not in self._by_enrolment:
+                enrolled = store.changes.read(SensorTemplates, enrolment)
+                derived = store.belongings.items(enrolment, "sensor template")
+                self._by_enrolment[enrolment] = derived | (enrolled.by_model if enrolled else {})
+            return self._by_enrolment[enrolment].get(model)
+
+    def add(self, enrolment: str, model: str, template: bytes) -> None:
+        with self._core.lock:
+            # It may have been erased, or another door's sensor may have been quicker.
+            exists = self._core.directory.get(Enrolment, enrolment) is not None
+            if exists and self.get(enrolment, model) is None:
+                self._core.store.belongings.put(enrolment, "sensor template", model, template)
+                self._by_enrolment[enrolment][model] = template
+
+    def forget(self, ids: Iterable[str]) -> None:
+        with self._core.lock:
+            for record_id in ids:
+                self._by_enrolment.pop(record_id, None)
+
+
+class StoredRoster:
+    """The `Roster` of one device. A device with no door holds nobody."""
+
+    def __init__(self, core: Core, copies: TemplateCopies, device: str) -> None:
+        self._core = core
+        self._copies = copies
+        self._device = device
+        self._door = core.settings.devices[device].door
+        self._owner = f"device {device}"
+        stored = core.store.belongings.items(self._owner, "pairing").get("")
+        self._identity = stored.decode() if stored else None
+
+    async def pairing(self) -> str | None:
+        return self._identity
+
+    async def save_pairing(self, identity: str) -> None:
+        await asyncio.to_thread(self._save_pairing, identity)
+        self._identity = identity
+
+    async def templates(self, model: str) -> Mapping[str, bytes | None]:
+        copies = self._copies
+        return await asyncio.to_thread(lambda: {e: copies.get(e, model) for e in self._allowed()})
+
+    async def images(self, enrolment: str) -> Sequence[GreyImage]:
+        return await asyncio.to_thread(self._images, enrolment)
+
+    async def save_template(self, enrolment: str, model: str, template: bytes) -> None:
+        await asyncio.to_thread(self._copies.add, enrolment, model, template)
+
+    def _save_pairing(self, identity: str) -> None:
+        core = self._core
+        with core.lock, core.store.database.transaction():
+            core.store.belongings.put(self._owner, "pairing", "", identity.encode())
+            core.audit("system", "sensor_paired", door=self._door, device=self._device)
+
+    def _allowed(self) -> list[str]:
+        """Whoever may pass at some time from now on. The door checks the rest at each attempt."""
+        if self._door is None:
+            return []
+        directory = self._core.directory
+        with self._core.lock:
+            now = self._core.site_clock.local()
+            enrolments = [
+                enrolment
+                for person in directory.all(Person)
+                if person.enabled and groups_at(directory, person, self._door)
+                if not (now and person.valid_until and person.valid_until < now.date())
+                for enrolment in directory.enrolments_of(person.id, MODALITY)
+            ]
+        return [each.id for each in sorted(enrolments, key=lambda each: each.created_at)]
+
+    def _images(self, enrolment: str) -> list[GreyImage]:
+        with self._core.lock:
+            stored = self._core.store.changes.read(Samples, enrolment)
+        samples = map(decode_sample, stored.encoded if stored else ())
+        return [sample for sample in samples if isinstance(sample, GreyImage)]

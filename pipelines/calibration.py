@@ -57,6 +57,10 @@ class Calibration(NamedTuple):
     def score(self, similarity: float) -> float:
         return self.slope * similarity + self.offset
 
+    def best_of(self, similarity: float, tries: int) -> float:
+        """The best of several similarities, less what an impostor gains from having that many."""
+        return similarity - self.tail_scale * math.log(tries)
+
     def threshold(self, false_accept_rate: float, gallery_size: int = 1) -> float:
         """The score that impostors reach at that rate against any of `gallery_size` templates."""
         rarity = math.log(_TAIL_SHARE * max(gallery_size, 1) / false_accept_rate)

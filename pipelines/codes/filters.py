@@ -32,7 +32,7 @@ def responses(plane: Plane, bank: list[Plane]) -> Plane:
     return np.array([cv2.filter2D(plane, -1, taps) for taps in bank])
 
 
-def sample(plane: Plane, points: NDArray[np.complex128]) -> Plane:
+def sample(plane: Plane, points: NDArray[np.complexfloating]) -> Plane:
     """The plane at a grid of x + iy positions. Its border repeats outwards."""
     xy = points.astype(np.complex64).view(np.float32).reshape(*points.shape, 2)
     return np.asarray(cv2.remap(plane, xy, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))

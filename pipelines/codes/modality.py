@@ -1,45 +1,29 @@
 """The part of a modality that does not depend on which trait was pictured."""
 
-import math
 import zlib
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipelines import images, mahalanobis
 from pipelines.calibration import PROMISED_FALSE_ACCEPT_RATE, Calibration
+from pipelines.codes.index import CodeIndex
 from pipelines.codes.parameters import METHODS, Parameters
-from pipelines.modality import Arrays, Modality, ModalitySettings
+from pipelines.codes.records import Features, Floats, Pixels, Template, Words
+from pipelines.modality import Arrays, Index, Modality, ModalitySettings
 from streamer.errors import Refused
 from streamer.samples import GreyImage, Sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Pixels = NDArray[np.uint8]
-Words = NDArray[np.uint64]
-Template = NDArray[Any]
-"""A code for each reference along the first axis; with "mahalanobis", one row: their mean vector."""
-
 UNSEEN_SENSOR_MARGIN = 10
 """Thresholds aim this many times below the rate asked for, as other sensors shift the scores."""
 _POOREST_REFERENCE = 0.15
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Features:
-    """`code` is what a template keeps. `searchable` is the same, laid out to be slid over one."""
-
-    code: Words
-    searchable: Words
-    measurements: NDArray[np.float32]
-    quality: float
 
 
 class CodeSettings(ModalitySettings, frozen=True, kw_only=True):
@@ -66,8 +50,8 @@ class CodeModality(Modality[Features, Template]):
 
     @staticmethod
     @abstractmethod
-    def match(codes: Words, searchable: Words) -> float:
-        """The best similarity to any of the codes."""
+    def match(codes: Words, searchable: Words) -> Floats:
+        """Each code's similarity to the probe."""
 
     @abstractmethod
     def draw_steps(self, figure: "Figure", pixels: Pixels) -> None:
@@ -111,13 +95,12 @@ class CodeModality(Modality[Features, Template]):
             raise Refused("poor_reference", self.poor_reference_advice)
 
     def misfit(self, references: Sequence[Features]) -> int | None:
-        """One that matches no other, when some do match. Left and right may be enrolled together."""
+        """One that matches no other, while some do. Left and right may be enrolled together."""
         if len(references) < 3:
             return None
-        codes = np.stack([reference.code for reference in references])
         matched = [
-            self.match(np.delete(codes, position, axis=0), reference.searchable)
-            for position, reference in enumerate(references)
+            self.best_match(Template.of_codes([*references[:n], *references[n + 1 :]]), reference)
+            for n, reference in enumerate(references)
         ]
         calibration = self.parameters.calibrations["default"]
         alone = [calibration.score(similarity) < 0 for similarity in matched]
@@ -128,16 +111,20 @@ class CodeModality(Modality[Features, Template]):
         if not samples:
             raise Refused("too_few_references", f"enrolment needs at least one {self.name} image")
         if self._uses_vectors:
-            return mahalanobis.centre([self._vector(features) for features in samples])[None]
-        return np.stack([features.code for features in samples])
+            vector = mahalanobis.centre([self._vector(features) for features in samples])
+            return Template(vector[None], np.ones(1))
+        return Template.of_codes(samples)
+
+    def best_match(self, template: Template, probe: Features) -> float:
+        """The similarity to the nearest code of the template."""
+        similarities = self.match(template.references, probe.searchable) * template.weights
+        return probe.weight * float(max(similarities.tolist()))
 
     def similarity(self, template: Template, probe: Features) -> float:
         """The score before calibration. With "mahalanobis" it is minus the distance."""
         if self._uses_vectors:
-            return -float(mahalanobis.distance(template[0], self._vector(probe)))
-        # Each further reference is one more chance for an impostor, which this takes back.
-        chances = self.calibration.tail_scale * math.log(len(template))
-        return self.match(template, probe.searchable) - chances
+            return -float(mahalanobis.distance(template.references[0], self._vector(probe)))
+        return self.calibration.best_of(self.best_match(template, probe), len(template.weights))
 
     def compare(self, template: Template, probe: Features) -> float:
         return self.calibration.score(self.similarity(template, probe))
@@ -146,11 +133,14 @@ class CodeModality(Modality[Features, Template]):
         rate = false_accept_rate or PROMISED_FALSE_ACCEPT_RATE
         return self.calibration.threshold(rate / UNSEEN_SENSOR_MARGIN, gallery_size)
 
+    def index(self) -> Index[Features, Template]:
+        return Index(self) if self._uses_vectors else CodeIndex(self)
+
     def dump(self, template: Template) -> Arrays:
-        return {"references": template}
+        return {"references": template.references, "weights": template.weights}
 
     def load(self, arrays: Arrays) -> Template:
-        return arrays["references"].copy()
+        return Template(arrays["references"].copy(), arrays["weights"].copy())
 
     def draw(self, figure: "Figure", sample: Sample, template: Template | None = None) -> None:
         self.draw_steps(figure, self._pixels(sample))

@@ -1,4 +1,4 @@
-"""Fits a modality's projection and calibrations on half of the people, and tries them on the rest."""
+"""Fits the projection and calibrations on half of the people, and tries them on the rest."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.calibration import Calibration
-from pipelines.codes.modality import CodeModality, CodeSettings, Features
+from pipelines.codes.modality import CodeModality, CodeSettings
 from pipelines.codes.parameters import METHODS, Parameters
+from pipelines.codes.records import Features
 from pipelines.evaluation.corpus import find_entries
 from pipelines.evaluation.metrics import eer
 from pipelines.mahalanobis import Projection, distance
@@ -17,7 +18,7 @@ from pipelines.modality import CorpusEntry
 from streamer.errors import BadInput, Refused
 
 _FOLDS = 4
-_FEWEST_PEOPLE = 8 * _FOLDS
+_FEWEST_PEOPLE = 48
 _MOST_SAMPLES = 2000
 
 Table = NDArray[np.float64]
@@ -63,9 +64,7 @@ def train(kind: type[CodeModality], folders: list[Path], output: Path | None) ->
         raise BadInput(f"training needs usable samples of at least {_FEWEST_PEOPLE} people")
     measurements = np.array([features.measurements for features in samples.features])
     similarities = {
-        "default": samples.table(
-            modality.enroll, lambda codes, probe: modality.match(codes, probe.searchable)
-        ),
+        "default": samples.table(modality.enroll, modality.best_match),
         "mahalanobis": -_held_out_distances(measurements, samples.people),
     }
     fitted_on = "; ".join(
@@ -101,7 +100,7 @@ def _extract(modality: CodeModality, corpora: tuple[list[CorpusEntry], ...]) -> 
 
 
 def _held_out_distances(measurements: NDArray[np.float32], people: NDArray[np.intp]) -> Table:
-    """A projection flatters the people it was fitted on, so each is measured by one that was not."""
+    """A projection flatters those it was fitted on, so each person is measured by another."""
     table = np.full((len(people), len(people)), np.nan)
     for fold in range(_FOLDS):
         held = people % _FOLDS == fold

@@ -12,10 +12,11 @@ from pipelines.iris.curves import best_curve
 from pipelines.iris.pupils import Disc, candidates
 from pipelines.kernel import kernel
 
-SMALLEST_IRIS = 33.0
+SMALLEST_IRIS = 36.0
 LARGEST_IRIS = 160.0
 
 _CANDIDATES = 6
+_BRIGHT_PUPIL_COST = 0.3
 _RAYS = 64
 # Clockwise on the screen from the right, so the first half looks down.
 _ANGLES = 2 * np.pi * np.arange(_RAYS) / _RAYS
@@ -24,9 +25,12 @@ _HARMONICS = np.stack(
     [np.ones(_RAYS), *(wave(n * _ANGLES) for n in (1, 2) for wave in (np.cos, np.sin))], axis=1
 )
 _DOWNWARD = np.sin(_ANGLES)
+_THREE_PER_RAY = np.exp(2j * np.pi * (np.arange(3 * _RAYS)[:, None] - 1) / (3 * _RAYS))
 _INNER_AND_OUTER = np.array([[0.55], [1.45]]) * _DIRECTIONS[: _RAYS // 2]
 _FAINTEST_PUPIL = 0.5
 _BRIGHTEST = 1.1
+# Sampled beyond the range of radii, for the largest offset of the centre and the blur.
+_SPARE_RINGS = 18
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -90,14 +94,17 @@ _LIMBUS = _Edge(
 def locate(brightness: Plane) -> tuple[Boundary, Boundary] | None:
     """The pupil and iris that fit best, however poorly, if any have a plausible size."""
     best, eye = -np.inf, None
-    for disc in candidates(brightness, _CANDIDATES):
+    discs = candidates(brightness, _CANDIDATES)
+    # Lashes that touch the pupil make it look larger and higher than it is.
+    discs += [Disc(x, y + 0.2 * radius, 0.8 * radius) for x, y, radius in discs[:2]]
+    for disc in discs:
         pupil, inside = _pupil(brightness, disc)
         nearest = max(1.3 * pupil.radius, SMALLEST_IRIS)
         farthest = min(5.5 * pupil.radius, LARGEST_IRIS)
         if farthest < 1.05 * nearest:
             continue
         iris = _trace(brightness, pupil.centre, nearest, farthest, _LIMBUS)
-        merit = pupil.clarity + iris.clarity - 0.3 * inside
+        merit = pupil.clarity + iris.clarity - _BRIGHT_PUPIL_COST * inside
         if merit > best:
             best, eye = merit, (pupil, iris)
     return eye
@@ -109,8 +116,7 @@ def _pupil(brightness: Plane, disc: Disc) -> tuple[Boundary, float]:
     around = cv2.getRectSubPix(brightness, (2 * reach + 1,) * 2, (round(disc.x), round(disc.y)))
     corner = complex(round(disc.x) - reach, round(disc.y) - reach)
     glint = np.ones((2 * round(0.3 * disc.radius) + 1,) * 2, np.uint8)
-    plain = np.asarray(cv2.morphologyEx(cv2.blur(around, (3, 3)), cv2.MORPH_OPEN, glint))
-    plain = np.expm1(plain)
+    plain: Plane = np.expm1(cv2.morphologyEx(cv2.blur(around, (3, 3)), cv2.MORPH_OPEN, glint))
     rings = sample(plain, centre - corner + disc.radius * _INNER_AND_OUTER)
     dark, light = np.sort(rings, axis=1)[:, _RAYS // 4].tolist()
     # Nothing may look brighter than the iris, or a lid's edge would outshine the pupil's.
@@ -124,14 +130,13 @@ def _trace(
     brightness: Plane, centre: complex, nearest: float, farthest: float, edge: _Edge
 ) -> Boundary:
     """The best dark-to-light circle with a radius in the range, then bent to fit."""
-    margin = 18
     count = int(np.log(farthest / nearest) / edge.step) + 1
-    radii = nearest * np.exp(edge.step * np.arange(-margin, count + margin))
+    radii = nearest * np.exp(edge.step * np.arange(-_SPARE_RINGS, count + _SPARE_RINGS))
     strength = _edge_strength(brightness, centre, radii, edge)
     shifts = np.rint(edge.offsets @ _HARMONICS[:, 1:3].T).astype(np.int64)
     costs = edge.offsets**2 @ edge.offset_costs
-    offset, ring = best_curve(strength * edge.weights[:, None], shifts + margin, count, costs)
-    shape = np.array([ring + margin, *edge.offsets[offset], 0, 0])
+    offset, ring = best_curve(strength * edge.weights[:, None], shifts + _SPARE_RINGS, count, costs)
+    shape = np.array([ring + _SPARE_RINGS, *edge.offsets[offset], 0, 0])
     peaks, heights = np.empty(_RAYS), np.empty(_RAYS)
     for tolerance in (3.0, 2.0, 1.5):
         curve = _HARMONICS @ shape
@@ -152,8 +157,7 @@ def _edge_strength(
     brightness: Plane, centre: complex, radii: NDArray[np.float64], edge: _Edge
 ) -> Plane:
     """A row per ray: the outward rise in brightness, levelling off at 1 for a clear edge."""
-    fine = np.exp(2j * np.pi * (np.arange(3 * _RAYS) - 1) / (3 * _RAYS))
-    rays = sample(brightness, centre + fine[:, None] * radii).reshape(_RAYS, 3, -1).mean(axis=1)
+    rays = sample(brightness, centre + _THREE_PER_RAY * radii).reshape(_RAYS, 3, -1).mean(axis=1)
     smooth = cv2.GaussianBlur(rays, (0, 1), edge.blur, borderType=cv2.BORDER_REPLICATE)
     rise = cv2.Sobel(smooth, -1, 1, 0, ksize=1, scale=0.5 / edge.full_contrast)
     return np.asarray(rise / np.sqrt(1 + rise * rise), np.float32)

@@ -1,10 +1,10 @@
-"""The iris code: the phase of four Gabor filters over the strip, and a mask of the bits to trust."""
+"""The iris code: the phase of four Gabor filters over the strip, and a mask of bits to trust."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.codes.filters import blur, gabor, responses
-from pipelines.codes.modality import Words
+from pipelines.codes.records import Words
 from pipelines.iris.unwrapping import ANGLES, ONCE_ROUND, Strip
 
 COLUMNS = ANGLES // 2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipelines.bits import popcount
-from pipelines.codes.modality import Words
+from pipelines.codes.records import Floats, Words
 from pipelines.iris.code import COLUMNS, TURNS, WORDS
 from pipelines.kernel import kernel
 
@@ -16,15 +16,15 @@ _DOUBT_BITS = 400
 
 
 @kernel
-def match(codes: Words, searchable: Words) -> float:
-    """The best of the codes' similarities, which is 1 for two equal and wholly visible irises.
+def match(codes: Words, searchable: Words) -> Floats:
+    """Each code's similarity, which is 1 for equal and wholly visible irises.
 
     Agreement is divided by the root of the bits compared, so that chance reaches the same level
     however much the lids hide.
     """
     counts = np.empty((2, _TILTS, _QUARTERS), np.int64)
     gains, compared = counts[0], counts[1]
-    best = -np.inf
+    similarities = np.empty(len(codes))
     for reference in range(len(codes)):
         for quarter in range(_QUARTERS):
             start = quarter * _QUARTER
@@ -40,6 +40,7 @@ def match(codes: Words, searchable: Words) -> float:
                     both += differing + (popcount(shared) << np.uint64(32))
                 compared[tilt, quarter] = np.int64(both) >> 32
                 gains[tilt, quarter] = compared[tilt, quarter] - 2 * (np.int64(both) & 0xFFFFFFFF)
+        best = -np.inf
         for tilt in range(1, _TILTS - 1):
             gain, overlap = 0, _DOUBT_BITS
             for quarter in range(_QUARTERS):
@@ -48,4 +49,5 @@ def match(codes: Words, searchable: Words) -> float:
                 )
                 overlap += compared[tilt, quarter]
             best = max(best, gain / np.sqrt(overlap * _BITS))
-    return best
+        similarities[reference] = best
+    return similarities

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pipelines.codes import redundancy
 from pipelines.codes.drawing import show
-from pipelines.codes.modality import CodeModality, Features, Pixels
+from pipelines.codes.modality import CodeModality
+from pipelines.codes.records import Features, Pixels
 from pipelines.iris import code, matcher
 from pipelines.iris.analysis import analyse
 from pipelines.iris.synthesis import eye_image
@@ -28,7 +30,9 @@ class Iris(CodeModality):
 
     def encode(self, pixels: Pixels) -> Features:
         eye = analyse(pixels)
-        return Features(*code.pack(*code.phases(eye.strip)), measurements(eye.strip), eye.quality)
+        bits, trusted = code.phases(eye.strip)
+        weight = redundancy.weight(bits, trusted, columns=5)
+        return Features(*code.pack(bits, trusted), weight, measurements(eye.strip), eye.quality)
 
     def synthesise(self, person: int, attempt: int) -> GreyImage:
         return GreyImage(eye_image(person, attempt))

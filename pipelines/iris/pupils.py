@@ -26,11 +26,19 @@ class Disc(NamedTuple):
     radius: float
 
 
-def log_brightness(pixels: NDArray[np.uint8]) -> Plane:
-    """Brightness on a scale that ignores the camera's gain and black level. Black is 0."""
-    coarse = cv2.blur(pixels, (5, 5))[::3, ::3]
+def black_and_middle(pixels: NDArray[np.uint8]) -> tuple[int, int]:
+    """The grey levels of the darkest spot, usually the pupil, and of the darker skin."""
+    height, width = pixels.shape
+    # Corners may be darker than any pupil.
+    central = pixels[height // 8 : -height // 8, width // 8 : -width // 8]
+    coarse = cv2.blur(central, (5, 5))[::3, ::3]
     shares = np.cumsum(np.bincount(coarse.ravel(), minlength=256)) / coarse.size
-    black, middle = np.searchsorted(shares, [0.0005, 0.35])
+    black, middle = np.searchsorted(shares, [0.0005, 0.35]).tolist()
+    return black, middle
+
+
+def log_brightness(pixels: NDArray[np.uint8], black: int, middle: int) -> Plane:
+    """Brightness on a scale that ignores the camera's gain and black level. Black is 0."""
     levels = np.maximum(np.arange(256) - black, 0) / (0.2 * (middle - black) + 4)
     return np.asarray(cv2.LUT(pixels, np.log1p(levels).astype(np.float32)))
 
@@ -55,7 +63,9 @@ def candidates(brightness: Plane, most: int) -> list[Disc]:
         merit, size = np.full(level.shape, -np.inf, np.float32), np.zeros(level.shape, np.uint8)
         _rate_discs(np.asarray(padded), _INSIDE, _OUTSIDE, merit, size)
         for _ in range(most):
-            y, x = divmod(int(merit.argmax()), merit.shape[1])
+            y, x = divmod(int(merit.argmax()), width)
+            if merit[y, x] == -np.inf:
+                break
             scale, radius = 2**halvings, float(_RADII[size[y, x]])
             disc = Disc((x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5, radius * scale)
             found.append((float(merit[y, x]), disc))
@@ -76,6 +86,9 @@ def _rate_discs(
     total = np.empty(width, np.float32)
     for y in range(height):
         for radius in range(len(inside)):
+            border = int(_RADII[radius])
+            if not border <= y < height - border:
+                continue
             for x in range(width):
                 total[x] = -4 * cost * padded[y + _MARGIN, x + _MARGIN]
             for ray in range(inside.shape[1]):
@@ -83,7 +96,7 @@ def _rate_discs(
                 light = padded[y + outside[radius, ray, 1], outside[radius, ray, 0] :]
                 for x in range(width):
                     total[x] += min(light[x] - dark[x], cap) - cost * dark[x]
-            for x in range(width):
+            for x in range(border, width - border):
                 if total[x] > merit[y, x]:
                     merit[y, x] = total[x]
                     size[y, x] = radius

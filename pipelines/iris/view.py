@@ -15,6 +15,7 @@ HALF = 64
 MIDDLE = complex(HALF, HALF)
 Y, X = np.mgrid[-HALF:HALF, -HALF:HALF]
 FROM_MIDDLE = np.hypot(X, Y)
+_PEDESTAL = 0.33
 
 Mask = NDArray[np.bool_]
 
@@ -34,7 +35,7 @@ class View:
     in_frame: Mask
 
 
-def standard_view(pixels: NDArray[np.uint8], pupil: Boundary, iris: Boundary) -> View:
+def standard_view(pixels: NDArray[np.uint8], black: int, pupil: Boundary, iris: Boundary) -> View:
     scale = iris.radius / RADIUS
     reach = math.ceil(HALF * scale) + 2
     x, y = round(iris.centre.real), round(iris.centre.imag)
@@ -51,9 +52,10 @@ def standard_view(pixels: NDArray[np.uint8], pupil: Boundary, iris: Boundary) ->
     from_pupil = np.hypot(X - offset.real, Y - offset.imag) - radius
     core = (from_pupil > 2) & (from_pupil < max(0.55 * (RADIUS - radius), 5))
     core &= (offset.imag - 0.2 * radius < Y) & (offset.imag + radius + 6 > Y)
+    grey = np.maximum(grey - black, 0)
     level = float(np.median(grey[core])) + 1
     return View(
-        np.log((grey / level + 0.1) / 1.1),
+        np.log(_PEDESTAL + (1 - _PEDESTAL) * grey / level),
         replace(pupil, centre=MIDDLE + offset, radius=radius),
         replace(iris, centre=MIDDLE, radius=RADIUS),
         from_pupil,

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pipelines.codes.modality import Words
+from pipelines.codes import redundancy
+from pipelines.codes.records import Words
 from pipelines.kernel import kernel
 from pipelines.palm.creases import DIRECTIONS, SIDE, Creases
 
@@ -31,6 +32,10 @@ def encode(creases: Creases) -> tuple[Words, Words]:
     # In a strip of this width, all the shifts of one patch lie together in memory.
     strips = np.array([probe[:, :, x : x + SHIFTS] for x in range(0, SIDE, PATCH)])
     return code.copy(), strips.reshape(PATCHES, WORDS, _ROWS * SHIFTS)
+
+
+def weight(creases: Creases) -> float:
+    return redundancy.weight(creases.lines[:, ::2, ::2] > 0, creases.visible[::2, ::2], columns=2)
 
 
 @kernel

@@ -19,7 +19,7 @@ _FLAT = 0.15
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Creases:
-    """`lines` has a plane per direction, negative along a crease. `strength` is their local size."""
+    """`lines` has a plane per direction, negative on a crease. `strength` is their local size."""
 
     grey: Plane
     relief: Plane

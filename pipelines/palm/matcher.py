@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.bits import popcount
-from pipelines.codes.modality import Words
+from pipelines.codes.records import Floats, Words
 from pipelines.kernel import kernel
 from pipelines.palm.code import PATCH, PATCHES, SHIFTS, WORDS
 
@@ -34,11 +34,11 @@ _POSES = _poses()
 
 
 @kernel
-def match(codes: Words, searchable: Words) -> float:
-    """The best of the codes' similarities: bits that agree less bits that differ, as a share."""
+def match(codes: Words, searchable: Words) -> Floats:
+    """Each code's similarity: bits that agree less bits that differ, as a share."""
     gains = np.zeros((_BLOCKS, _TABLE + 2 * _SLACK), np.int16)
     totals = np.empty(_TABLE, np.int16)
-    best = -np.inf
+    similarities = np.empty(len(codes))
     for reference in range(len(codes)):
         _compare_blocks(codes[reference], searchable, gains)
         rigid, pose = -_BITS, 0
@@ -50,8 +50,8 @@ def match(codes: Words, searchable: Words) -> float:
         shift = 0
         while totals[shift] != rigid:
             shift += 1
-        best = max(best, (rigid + _stretched(gains, pose, shift)) / (2 * _BITS))
-    return best
+        similarities[reference] = (rigid + _stretched(gains, pose, shift)) / (2 * _BITS)
+    return similarities
 
 
 @kernel

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pipelines.codes.drawing import show
-from pipelines.codes.modality import CodeModality, Features, Pixels
+from pipelines.codes.modality import CodeModality
+from pipelines.codes.records import Features, Pixels
 from pipelines.modality import CorpusEntry
 from pipelines.palm import code, matcher
 from pipelines.palm.creases import find_creases, measurements
@@ -30,7 +31,7 @@ class Palm(CodeModality):
         check_shape(pixels)
         creases = find_creases(pixels)
         quality = assess(creases)
-        return Features(*code.encode(creases), measurements(creases), quality)
+        return Features(*code.encode(creases), code.weight(creases), measurements(creases), quality)
 
     def synthesise(self, person: int, attempt: int) -> GreyImage:
         return GreyImage(palm_image(person, attempt))

@@ -1,4 +1,4 @@
-"""Whether a picture is a usable palm. The tests are ratios, which gain and lighting leave alone."""
+"""Whether a picture is a usable palm. Most tests are ratios, which gain leaves alone."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,11 @@ _LONGEST_SHAPE = 1.25
 _FAINTEST_GREY_LEVELS = 0.12
 _LEAST_VISIBLE = 0.6
 _BLURRED, _SHARP, _GRAINY, _NOISE = 0.55, 1.05, 1.6, 2.4
+# Palms reach 4, and 9 with their contrast stretched; eyes and objects start near 13.
+_STARKEST = 12
+# Skin is above 2.6; two-tone patterns are below.
+_LEAST_KURTOSIS = 2.25
+_RAREST_DIRECTION = 0.04
 _INNER = np.s_[..., 3 : SIDE - 3, 3 : SIDE - 3]
 
 
@@ -50,4 +55,12 @@ def _has_skin_texture(creases: Creases) -> bool:
     energy = np.square(creases.lines[_INNER][:, visible])
     by_direction = energy.mean(axis=1)
     weak, strong = np.quantile(creases.strength[_INNER][visible], [0.15, 0.9])
-    return bool(by_direction.min() > 0.04 * by_direction.max() and strong < 4.5 * weak)
+    slopes = np.hypot(*np.gradient(blur(creases.grey, 1)))
+    gentle, steep = np.quantile(slopes[_INNER][visible], [0.3, 0.97])
+    starkness = np.sqrt(strong) * (strong / weak) * steep / (gentle + 1e-3)
+    relief = np.square(creases.relief[_INNER])
+    return bool(
+        by_direction.min() > _RAREST_DIRECTION * by_direction.max()
+        and starkness < _STARKEST
+        and np.square(relief).mean() > _LEAST_KURTOSIS * relief.mean() ** 2
+    )

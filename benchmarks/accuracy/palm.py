@@ -1,0 +1,47 @@
+"""Palm error rates on Tongji: every first-visit image against every second-visit image."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from benchmarks import codes
+from benchmarks.data import corpus
+from pipelines.codes.records import Pixels
+from pipelines.codes.training import halves
+from pipelines.modality import CorpusEntry
+from pipelines.palm.modality import Palm
+
+
+def between_visits(entries: Sequence[CorpusEntry]) -> codes.Plan:
+    second = [n for n, entry in enumerate(entries) if entry.visit == 2]
+    return [([n], second) for n, entry in enumerate(entries) if entry.visit == 1]
+
+
+def lit_from_the_side(pixels: Pixels) -> Pixels:
+    return codes.as_pixels(pixels * np.linspace(0.3, 1.3, pixels.shape[1]))
+
+
+def main() -> None:
+    palm, folder = Palm(), corpus("palm/tongji")
+    entries = palm.find_corpus(folder) if folder else None
+    if not entries:
+        print("Skipped: palm/tongji is not under INKRIDGE_DATA.")
+        return
+    unseen = halves(entries)[1]
+    print(f"Palms {unseen[0].person} to {unseen[-1].person}, which nothing was fitted on\n")
+    cameras: dict[str, codes.Change] = {
+        "64 pixels wide": codes.resized(0.5),
+        "blurred by 1.5 pixels": codes.blurred(1.5),
+        "with noise of 4 grey levels": codes.noisy(4),
+        "with local contrast enhanced": lambda p: codes.as_pixels(cv2.createCLAHE(3).apply(p)),
+    }
+    probes = {"lit from one side": lit_from_the_side, "turned by 6°": codes.turned(6)}
+    codes.print_table(palm, unseen, between_visits(unseen), cameras, probes)
+    features = codes.extract_all(palm, entries)
+    title = "all palms, fitted ones included"
+    codes.print_row(title, palm, entries, between_visits(entries), features, features)
+
+
+if __name__ == "__main__":
+    main()

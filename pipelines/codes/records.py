@@ -1,0 +1,35 @@
+"""What is kept of one picture, and of one enrolment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+Words = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Features:
+    """`code` is what a template keeps. `searchable` is the same, laid out to be slid over one."""
+
+    code: Words
+    searchable: Words
+    weight: float
+    measurements: NDArray[np.float32]
+    quality: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Template:
+    """A code and weight for each reference. With "mahalanobis", one row: their mean vector."""
+
+    references: NDArray[Any]
+    weights: Floats
+
+    @classmethod
+    def of_codes(cls, samples: Sequence[Features]) -> "Template":
+        return cls(np.stack([s.code for s in samples]), np.array([s.weight for s in samples]))

@@ -1,0 +1,82 @@
+from itertools import product
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.codes import as_pixels, blurred, noisy, resized, turned
+from pipelines.palm.modality import Palm
+from pipelines.palm.synthesis import palm_image
+from streamer.errors import Refused
+from tests.parts import real_data
+
+PALM = Palm()
+
+
+def score(reference, probe):
+    return PALM.compare(PALM.enroll([PALM.encode(reference)]), PALM.encode(probe))
+
+
+CHANGES = {
+    "small": resized(0.5),
+    "large": resized(5),
+    "turned": turned(-9),
+    "moved": lambda pixels: np.roll(pixels, (11, -11), axis=(0, 1)),
+    "nearer": lambda pixels: pixels[7:-7, 7:-7],
+    "dim": lambda pixels: pixels // 4,
+    "side light": lambda pixels: as_pixels(pixels * np.linspace(0.3, 1.3, 128)),
+    "equalised": cv2.equalizeHist,
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_palm_is_known_in_another_pose_size_or_light(change):
+    probe = CHANGES[change](palm_image(0, 0))
+    assert score(palm_image(1, 0), probe) < PALM.threshold() < score(palm_image(0, 0), probe)
+
+
+def test_identical_palms_agree_in_every_bit():
+    features = PALM.encode(palm_image(0, 0))
+    assert PALM.match(features.code[None], features.searchable).tolist() == [1]
+
+
+def burnt_out(person, rows):
+    pixels = palm_image(person, 0).astype(float)
+    return as_pixels(pixels + 255 * np.clip((rows + 50 - np.arange(128)) / 100, 0, 1)[:, None])
+
+
+def test_burnt_out_areas_do_not_match_each_other():
+    assert score(burnt_out(0, 40), burnt_out(1, 40)) < 0
+    assert score(burnt_out(0, 40), palm_image(0, 1)) > PALM.threshold()
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (resized(0.25), "too_small"),
+        (lambda pixels: pixels[:80], "not_square"),
+        (blurred(6), "blurred"),
+        (noisy(60), "noisy"),
+        (lambda _: burnt_out(0, 80), "partly_blank"),
+    ],
+)
+def test_the_advice_names_the_fault(change, code):
+    with pytest.raises(Refused) as refusal:
+        PALM.encode(change(palm_image(0, 0)))
+    assert refusal.value.code == code
+
+
+def test_a_soft_image_may_verify_but_not_enroll():
+    PALM.vet_reference(PALM.encode(palm_image(0, 0)))
+    soft = PALM.encode(blurred(2.8)(palm_image(0, 0)))
+    with pytest.raises(Refused, match="too soft"):
+        PALM.vet_reference(soft)
+
+
+def test_real_palms_that_nothing_was_fitted_on_are_told_apart_across_visits():
+    entries = PALM.find_corpus(real_data("palm/tongji"))
+    assert (len(entries), entries[505].person, entries[505].visit) == (1000, "051", 2)
+    first, second = ([PALM.extract(PALM.read(e.path)) for e in entries[n::10]] for n in (500, 505))
+    scores = [PALM.compare(PALM.enroll([a]), b) for a, b in product(first, second)]
+    accepted = np.reshape(scores, (50, 50)) >= PALM.threshold()
+    assert accepted.sum() == accepted.trace() >= 48

@@ -12,7 +12,8 @@ from streamer.clock import Clock
 from streamer.frames import DeviceState, Frame
 from streamer.samples import Sample
 
-Tap = Callable[[Literal["description", "received", "sent"], float, bytes], None]
+TapKind = Literal["description", "received", "sent"]
+Tap = Callable[[TapKind, float, bytes], None]
 """Takes a device's raw bytes, with their kind and their time."""
 
 
@@ -44,6 +45,11 @@ class DriverContext:
     """Reads a file as the named modality does, at a given dpi. It blocks, and raises `BadInput`."""
     tap: Tap | None = None
     """Set only by `inkridge record`, and called on the event loop."""
+
+    def record(self, kind: TapKind, data: bytes) -> None:
+        """Give the tap, if there is one, bytes that passed just now."""
+        if self.tap and data:
+            self.tap(kind, self.clock.monotonic(), data)
 
 
 @dataclass(frozen=True, slots=True)

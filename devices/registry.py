@@ -13,5 +13,10 @@ DRIVERS: Registry[Driver] = Registry(
         "gt511": "devices.gt511.driver:GtDriver",
         "libfprint": "devices.libfprint.driver:LibfprintDriver",
         "hid": "devices.hid.driver:HidPenDriver",
+        "evdev": "devices.evdev.driver:EvdevPenDriver",
+        "stu": "devices.stu.driver:StuDriver",
+        "wacom-iv": "devices.wacom_iv.driver:WacomIvDriver",
+        "isdv4": "devices.isdv4.driver:Isdv4Driver",
+        "topaz": "devices.topaz.driver:TopazDriver",
     },
 )

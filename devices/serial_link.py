@@ -6,7 +6,7 @@ import grp
 import logging
 import os
 import termios
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,13 +14,14 @@ from typing import Annotated, Literal
 import msgspec
 import serialx
 
-from devices.driver import DeviceFault, DriverSettings, FoundDevice
+from devices.driver import DeviceFault, DriverSettings, FoundDevice, TapKind
 
 BITS_PER_BYTE = 10
 BUFFER_LIMIT = 1 << 20
 BY_ID = Path("/dev/serial/by-id")
 PRIMARY_UART = Path("/dev/serial0")
 
+Port = Annotated[str, msgspec.Meta(pattern=r"^(/.+|socket://[^/]+:\d+)$")]
 Parity = Literal["none", "odd", "even"]
 _PARITIES = {"none": serialx.Parity.NONE, "odd": serialx.Parity.ODD, "even": serialx.Parity.EVEN}
 _PORT_ERRORS = (OSError, ValueError, termios.error, serialx.SerialException)
@@ -30,7 +31,7 @@ logging.getLogger("serialx").setLevel(logging.INFO)
 
 
 class SerialSettings(DriverSettings, frozen=True, kw_only=True):
-    port: Annotated[str, msgspec.Meta(pattern=r"^(/.+|socket://[^/]+:\d+)$")]
+    port: Port
     """A path, best one under /dev/serial/by-id, or `socket://host:port`."""
 
 
@@ -59,6 +60,7 @@ class SerialLink:
         self.port = port
         self._transport = transport
         self._inbox = inbox
+        self.tap: Callable[[TapKind, bytes], None] = lambda kind, data: None
 
     @property
     def baud(self) -> int:
@@ -66,6 +68,7 @@ class SerialLink:
 
     def write(self, data: bytes) -> None:
         self._check()
+        self.tap("sent", data)
         try:
             self._transport.write(data)
         except OSError as error:
@@ -87,6 +90,7 @@ class SerialLink:
         """All that has arrived, without waiting."""
         data = bytes(self._inbox.buffer)
         self._inbox.buffer.clear()
+        self.tap("received", data)
         return data
 
     async def drain(self, quiet: float, limit: float = 2.0) -> None:

@@ -44,6 +44,7 @@ class PenLayout:
             Axis(*y.logical, y.millimetres),
             max_pressure=pressure.logical[1] if pressure else 0,
             has_in_range="in_range" in self.fields,
+            may_invert_in_range=True,
             may_swap_pressure=bool(
                 pressure and pressure.bit_size == 16 and not pressure.logical[0]
             ),

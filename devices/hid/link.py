@@ -4,37 +4,31 @@ import asyncio
 import math
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NoReturn, TypeVar
 
 from devices.driver import DeviceFault
 from devices.hid.hidapi import HidHandle
 from devices.pen.events import Transfer
-from devices.pen.timing import spread
-from devices.pen.tracker import LONG_SILENCE_SECONDS
+from devices.pen.timing import BATCH_SECONDS, SILENCE_CHECK_SECONDS, patience, spread
+from devices.threads import run_until_stopped
 from streamer.clock import Clock
+from streamer.tasks import in_background
 
 T = TypeVar("T")
 
 READ_BYTES = 4096
 # Without a timeout the read would block inside C, where nothing can interrupt it.
-READ_TIMEOUT_MS = 25
+READ_TIMEOUT_MS = round(1000 * SILENCE_CHECK_SECONDS)
 # Linux holds this many reports for a reader, and drops later ones without a word.
 KERNEL_QUEUE_REPORTS = 63
 MAX_WAITING_REPORTS = 65_536
-# Reports are timed as they are read, so handing them over in batches costs no accuracy.
-BATCH_SECONDS = 0.015
 
 
 async def finish_in_thread(work: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but cancellation waits, so no handle is closed while in use."""
-    future = asyncio.get_running_loop().run_in_executor(None, work)
-    try:
-        return await asyncio.shield(future)
-    except asyncio.CancelledError:
-        with suppress(Exception):
-            await future
-        raise
+    results: list[T] = []
+    await run_until_stopped(lambda: results.append(work()), stop=lambda: None)
+    return results[0]
 
 
 class ReportReader:
@@ -43,18 +37,16 @@ class ReportReader:
         self._clock = clock
         self._loop = asyncio.get_running_loop()
         self._ready = asyncio.Event()
-        self._stopping = False
+        self._stop = threading.Event()
         self._lock = threading.Lock()
         self._waiting: list[Transfer] = []
-        self._until = -math.inf
+        self._until = clock.monotonic()
         self._announced = False
-        self._failure: Exception | None = None
+        self._failure: OSError | None = None
 
     async def pump(self, receive: Callable[[Sequence[Transfer], float], None]) -> NoReturn:
         """Pass on reports until the device fails. The thread has ended when this raises."""
-        thread = threading.Thread(target=self._read_until_stopped, name="hid reader", daemon=True)
-        thread.start()
-        try:
+        async with in_background(run_until_stopped(self._read_until_stopped, self._stop.set)):
             while True:
                 await self._ready.wait()
                 self._ready.clear()
@@ -65,21 +57,18 @@ class ReportReader:
                 if failure:
                     raise DeviceFault(f"the device was unplugged or failed: {failure}")
                 await asyncio.sleep(BATCH_SECONDS)
-        finally:
-            self._stopping = True
-            await finish_in_thread(thread.join)
 
     def _read_until_stopped(self) -> None:
         last_report = -math.inf
         try:
             self._handle.set_nonblocking(1)
-            while not self._stopping:
+            while not self._stop.is_set():
                 if transfers := self._read_all():
                     last_report = transfers[-1][0]
                     self._hand_over(transfers, last_report)
-                elif self._until <= last_report + LONG_SILENCE_SECONDS and last_report > -math.inf:
+                elif patience(last_report, self._until):
                     self._hand_over([], self._clock.monotonic())
-        except Exception as failure:
+        except OSError as failure:
             self._failure = failure
             self._hand_over([], self._until)
 

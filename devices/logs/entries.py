@@ -53,3 +53,9 @@ def batched(entries: Iterable[Entry]) -> Iterator[Opened | list[Transfer] | Fram
         batch.append(entry)
     if batch:
         yield batch
+
+
+def check_damaged_line(number: int, line: str) -> None:
+    """Refuse a line that cannot be read, unless it was cut short by interrupting the recorder."""
+    if line.endswith("\n") or number == 1:
+        raise BadInput(f"line {number} is damaged: {line.strip()[:60]!r}")

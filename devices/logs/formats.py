@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 from devices.logs.entries import Entry
+from devices.logs.evemu import read_evemu
 from devices.logs.hid_interfaces import Interfaces
 from devices.logs.hid_recorder import descriptors_of_hid_recorder, read_hid_recorder
+from devices.logs.recordings import read_own_recording
 from devices.logs.usbhid_dump import descriptors_of_usbhid_dump, read_usbhid_dump
 from streamer.errors import BadInput
 
+MCAP_MAGIC = b"\x89MCAP"
 HEAD_BYTES = 1 << 20
 """A text log shows its format within this much, and a descriptor file is no longer."""
 
@@ -26,22 +29,24 @@ _FIRST_SIGN = re.compile(
 
 def read_log(path: Path, descriptor: Path | None) -> Iterator[Entry]:
     interfaces = _read_descriptors(descriptor) if descriptor else None
-    with _open_text(path) as file:
-        head = file.readlines(HEAD_BYTES)
-        lines = chain(head, file)
+    with path.open("rb") as file:
+        if file.peek().startswith(MCAP_MAGIC):
+            yield from read_own_recording(file)
+            return
+        text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
+        head = text.readlines(HEAD_BYTES)
+        lines = chain(head, text)
         match _format_of(head):
             case "hid_recorder":
                 yield from read_hid_recorder(lines, interfaces)
             case "usbhid_dump":
                 yield from read_usbhid_dump(lines, interfaces)
+            case "evemu":
+                yield from read_evemu(lines)
             case _:
                 raise BadInput(
                     "this is not a log of `inkridge record`, hid-recorder, usbhid-dump or evemu"
                 )
-
-
-def _open_text(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig", errors="replace")
 
 
 def _format_of(lines: Iterable[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from devices.logs.entries import Entry
+from devices.logs.entries import Entry, check_damaged_line
 from devices.logs.hid_interfaces import Interfaces
 from devices.pen.events import Transfer
 from streamer.errors import BadInput
@@ -36,10 +36,8 @@ def read_hid_recorder(lines: Iterable[str], interfaces: Interfaces | None) -> It
                 interfaces.describe(device, _counted_bytes(*line.split(None, 2)[1:]))
         except BadInput as error:
             raise BadInput(f"line {number}: {error}") from error
-        except (ValueError, IndexError) as error:
-            # Interrupting a recorder cuts its last line short.
-            if line.endswith("\n") or start is None:
-                raise BadInput(f"line {number} is damaged: {line.strip()[:60]!r}") from error
+        except (ValueError, IndexError):
+            check_damaged_line(number, line)
 
 
 def descriptors_of_hid_recorder(lines: Iterable[str]) -> Iterator[tuple[int | None, bytes]]:

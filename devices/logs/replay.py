@@ -33,7 +33,7 @@ def replay_frames(path: Path, source: str, descriptor: Path | None = None) -> It
             yield from tracker.frames(*step)
         elif isinstance(step, Opened):
             driver = _pen_driver(step)
-            settings = msgspec.convert(step.settings, driver.Settings)
+            settings = msgspec.convert(step.settings, PenSettings)
             tracker = driver.tracker(step.description, source, settings)
         else:
             yield from tracker.frames([], step.time)
@@ -53,7 +53,7 @@ def _decode(
                 continue
             if isinstance(entry, Opened):
                 driver = _pen_driver(entry)
-                msgspec.convert(entry.settings, driver.Settings)
+                msgspec.convert(entry.settings, PenSettings)
                 codec = driver.codec(entry.description)
             yield entry
     except (BadInput, msgspec.ValidationError) as error:

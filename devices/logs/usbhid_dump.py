@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 
-from devices.logs.entries import Entry
+from devices.logs.entries import Entry, check_damaged_line
 from devices.logs.hid_interfaces import Interfaces
 from streamer.errors import BadInput
 
@@ -35,29 +34,33 @@ def descriptors_of_usbhid_dump(lines: Iterable[str]) -> Iterator[tuple[int | Non
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[int, bool, float, bytes]]:
-    header: tuple[int, bool] | None = None
-    time, data = 0.0, b""
-    for number, line in enumerate(chain(lines, ["\n"]), 1):
-        try:
-            if line.isspace():
-                if header and data:
-                    yield header[0], header[1], time, data
-                    header, data = None, b""
-            elif ":STREAM" in line or ":DESCRIPTOR" in line:
-                if header and data:
-                    yield header[0], header[1], time, data
+    interface, is_stream, time, data = 0, False, 0.0, b""
+    in_block = after_gap = False
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            after_gap = True
+        elif ":STREAM" in line or ":DESCRIPTOR" in line:
+            if data:
+                yield interface, is_stream, time, data
+            data, in_block, after_gap = b"", True, False
+            try:
                 address, stamp = line.split()
-                header, time, data = _header(address), float(stamp), b""
-            elif header:
+                (interface, is_stream), time = _header(address), float(stamp)
+            except ValueError:
+                check_damaged_line(number, line)
+        elif in_block:
+            try:
                 # Its progress dots land among the bytes when both its outputs are captured.
                 data += bytes.fromhex(line.replace(".", ""))
-                if len(data) > MAX_TRANSFER_BYTES:
-                    raise ValueError("too long")
-        except ValueError as error:
-            # Interrupting a recorder cuts its last line short.
-            if line.endswith("\n"):
-                raise BadInput(f"line {number} is damaged: {line.strip()[:60]!r}") from error
-            return
+            except ValueError:
+                in_block = False
+                # Between blocks there may be a shell's prompt, or the tool's own remarks.
+                if not (data and after_gap):
+                    check_damaged_line(number, line)
+            if len(data) > MAX_TRANSFER_BYTES:
+                raise BadInput(f"line {number}: a transfer has over {MAX_TRANSFER_BYTES} bytes")
+    if data:
+        yield interface, is_stream, time, data
 
 
 @lru_cache(maxsize=64)

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 from devices.driver import Driver, DriverContext
 from devices.pen.events import PenCodec, Transfer
@@ -16,8 +15,6 @@ class PenDriver(Driver):
     A description is whatever the device said about itself that its reports cannot be read without.
     A replay passes a recorded one to `codec` and `tracker`, and so decodes as the driver did.
     """
-
-    Settings: ClassVar[type[PenSettings]] = PenSettings
 
     def __init__(self, settings: PenSettings, context: DriverContext) -> None:
         super().__init__(settings, context)

@@ -2,7 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+import msgspec
+
+from streamer.errors import BadInput
+
+T = TypeVar("T")
 
 Transfer = tuple[float, bytes]
 """Bytes from a device, and when they arrived. No bytes at all mark a loss."""
@@ -35,6 +41,7 @@ class PenProfile:
     max_pressure: int
     """0 where the pen has no pressure."""
     has_in_range: bool = True
+    may_invert_in_range: bool = False
     may_swap_pressure: bool = False
     """Whether pressure is two whole bytes whose order the device may have got wrong."""
 
@@ -54,3 +61,11 @@ class PenCodec(Protocol):
     """Bytes to events, without I/O. It never raises, and gives a profile before any report."""
 
     def decode(self, transfers: Iterable[Transfer]) -> list[PenEvent]: ...
+
+
+def parse_description(description: bytes, kind: type[T]) -> T:
+    """A description that a driver wrote as JSON, having no bytes of the device's own to keep."""
+    try:
+        return msgspec.json.decode(description, type=kind)
+    except ValueError as error:
+        raise BadInput(f"the device's description is damaged: {error}") from error

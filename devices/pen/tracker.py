@@ -57,6 +57,7 @@ class PenTracker:
         self._bottom = math.ceil(profile.y.maximum + y_margin)
         self._y_scale = y_scale(profile, self._settings.size_mm)
         self._threshold = self._settings.pressure_threshold if profile.max_pressure else 0
+        self._may_invert_in_range = profile.may_invert_in_range
         order = PressureOrder(profile)
         self._pressure_order = None if order.is_as_declared else order
         self._silence = LONG_SILENCE_SECONDS if profile.has_in_range else SHORT_SILENCE_SECONDS
@@ -74,12 +75,13 @@ class PenTracker:
                 self._pressure_order = None
         if (not in_range) is not self._in_range_inverted:
             # A pen that lands is in range, whatever the bit says: that shows which way it reads.
-            if not tip or inking or not (x or y) or (x, y) == self._left_at:
+            landing = tip and not inking and (x or y) and (x, y) != self._left_at
+            if not (landing and self._may_invert_in_range):
                 self._left_at = (x, y) if tip else None
                 self._leave(t)
                 return
             self._in_range_inverted = not in_range
-        if not (x or y or (tip and not inking)):
+        if not (x or y or (tip and pressure)):
             self._leave(t)  # Many pens say that they left with a report of zeros.
             return
         if not (self._left <= x <= self._right and self._top <= y <= self._bottom):

@@ -126,11 +126,13 @@ async def test_absent_at_start_then_plugged_unplugged_and_plugged_again(clock):
 
 
 async def test_an_idle_driver_can_be_cancelled_and_leaves_nothing_behind():
-    bench, tablet = Bench(), HidPenEmulator()
+    bench, tablet, before = Bench(), HidPenEmulator(), set(threading.enumerate())
     async with running(bench, tablet):
         await bench.state(online=True)
     assert tablet.open_handles == 0
-    assert "hid reader" not in [thread.name for thread in threading.enumerate()]
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
 
 
 async def test_a_tablet_is_chosen_by_identity_and_never_guessed(clock):

@@ -1,0 +1,21 @@
+"""Asks every driver what is plugged in."""
+
+import logging
+from collections import defaultdict
+
+from devices.driver import DeviceFault, FoundDevice
+from devices.registry import DRIVERS
+
+logger = logging.getLogger(__name__)
+
+
+def discover_all() -> list[dict[str, FoundDevice]]:
+    """Each device as found by each driver. Those that give the same keys found the same device."""
+    by_keys: dict[frozenset[tuple[str, str | int]], dict[str, FoundDevice]] = defaultdict(dict)
+    for name in DRIVERS.names():
+        try:
+            for found in DRIVERS.load(name).discover():
+                by_keys[frozenset(found.settings.items())][name] = found
+        except (DeviceFault, OSError, ImportError) as error:
+            logger.warning("driver %s cannot search: %s", name, error)
+    return list(by_keys.values())

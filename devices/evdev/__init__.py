@@ -1,0 +1,1 @@
+"""Any tablet that Linux has a driver for, through its input events."""

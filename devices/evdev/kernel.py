@@ -1,0 +1,64 @@
+"""The kernel's side of an input device: sysfs, ioctls and the layout of an event."""
+
+import fcntl
+import os
+import struct
+from contextlib import suppress
+from pathlib import Path
+
+from devices.evdev.codec import AXES, KEYS, is_pen
+from devices.pen.identity import Node, usb_port
+
+TIMED_EVENT = struct.Struct("@llHHi")
+AXIS_INFO = struct.Struct("6i")
+"""Value, minimum, maximum, fuzz, flat and resolution."""
+KEY_BYTES = 96
+WORD_BITS = 8 * struct.calcsize("l")
+
+# The same numbers on x86 and ARM. The first two add an axis or an event type.
+EVIOCGABS = 0x8018_4540
+EVIOCGBIT = 0x8000_4520 | KEY_BYTES << 16
+EVIOCGKEY = 0x8000_4518 | KEY_BYTES << 16
+EVIOCGRAB = 0x4004_4590
+EVIOCSCLOCKID = 0x4004_45A0
+
+
+class InputKernel:
+    """The emulator replaces these three, and nothing else."""
+
+    sysfs = Path("/sys/class/input")
+
+    def open(self, path: str) -> int:
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+    def ioctl(self, descriptor: int, request: int, argument: bytearray | int) -> None:
+        fcntl.ioctl(descriptor, request, argument)
+
+
+def pen_nodes(sysfs: Path) -> list[Node]:
+    """The event nodes that are pens. Listing them needs no permission."""
+    nodes = []
+    for folder in sorted(sysfs.glob("event*/device")):
+        with suppress(OSError):  # It was unplugged meanwhile.
+            axes, keys = (_bitmap(_attribute(folder, f"capabilities/{n}")) for n in ("abs", "key"))
+            if is_pen(bits_set(axes, AXES), bits_set(keys, KEYS)):
+                name, vendor, product, serial, physical = (
+                    _attribute(folder, name)
+                    for name in ("name", "id/vendor", "id/product", "uniq", "phys")
+                )
+                path = f"/dev/input/{folder.parent.name}"
+                nodes.append(Node(path, name, f"{vendor}:{product}", serial, usb_port(physical)))
+    return nodes
+
+
+def bits_set(bitmap: int, among: tuple[int, ...]) -> list[int]:
+    return [bit for bit in among if bitmap >> bit & 1]
+
+
+def _attribute(folder: Path, name: str) -> str:
+    return (folder / name).read_text(errors="replace").strip()
+
+
+def _bitmap(words: str) -> int:
+    """sysfs prints native longs in hex, the most significant first."""
+    return sum(int(word, 16) << WORD_BITS * i for i, word in enumerate(reversed(words.split())))

@@ -1,0 +1,1 @@
+"""The serial Wacom digitizers of tablet computers."""

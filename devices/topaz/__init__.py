@@ -1,0 +1,1 @@
+"""Serial Topaz signature pads."""

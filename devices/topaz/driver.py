@@ -1,0 +1,39 @@
+"""The driver for a serial Topaz pad, which takes no commands and cannot be asked if it is there."""
+
+from typing import Annotated
+
+import msgspec
+
+from devices.driver import DriverContext, FoundDevice
+from devices.pen.serial_driver import SerialPenDriver, SerialPenSettings
+from devices.serial_link import Parity, discover_ports, open_link
+from devices.topaz.codec import TopazCodec
+
+USUAL_BAUD = 19_200
+
+
+class TopazSettings(SerialPenSettings, frozen=True, kw_only=True):
+    baud: Annotated[int, msgspec.Meta(ge=9600, le=115_200)] = USUAL_BAUD
+    parity: Parity = "none"
+    """Published drivers disagree between "none" and "odd"."""
+
+
+class TopazDriver(SerialPenDriver):
+    Settings = TopazSettings
+
+    def __init__(self, settings: TopazSettings, context: DriverContext) -> None:
+        super().__init__(settings, context)
+        self._settings = settings
+
+    @classmethod
+    def codec(cls, description: bytes) -> TopazCodec:
+        return TopazCodec()
+
+    @classmethod
+    def discover(cls) -> list[FoundDevice]:
+        return discover_ports("a Topaz pad")
+
+    async def run(self) -> None:
+        settings = self._settings
+        async with open_link(settings.port, settings.baud, parity=settings.parity) as link:
+            await self.stream(link, b"")

@@ -1,0 +1,1 @@
+"""Serial Wacom tablets that speak protocol IV: UD, Graphire, PenPartner and PL."""

@@ -1,0 +1,121 @@
+"""`inkridge record`: save a device's raw bytes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from inkridge.commands.options import config_option, echo_json, json_option, new_file
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    from devices.driver import Driver, DriverSettings
+    from devices.recorder import DeviceRecorder
+    from streamer.frames import DeviceState
+
+
+@click.command("record")
+@click.argument("output", type=new_file)
+@click.option("--device", metavar="NAME", help="A device in the settings. [default: the only one]")
+@click.option(
+    "--driver", metavar="NAME", help="A driver, for a device that is not in the settings."
+)
+@click.option("--set", "keys", metavar="KEY=VALUE", multiple=True, help="One of the driver's keys.")
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="[default: until Ctrl-C]")
+@config_option
+@json_option
+def command(
+    output: Path,
+    device: str | None,
+    driver: str | None,
+    keys: tuple[str, ...],
+    seconds: float | None,
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    """Save a device's raw bytes to a new MCAP file, for `decode` and `replay`.
+
+    The file holds whatever is presented, unencrypted. Stop the gateway first if it has the device.
+
+    \b
+    Example:
+      inkridge record pad.mcap --device front-pad
+      inkridge record pad.mcap --driver topaz --set port=/dev/ttyUSB0 --seconds 30
+    """
+    import asyncio
+
+    from devices.recorder import DeviceRecorder
+
+    if device and driver:
+        raise click.UsageError("give --device or --driver, not both")
+    name, driver_class, settings = _choose(device, driver, keys, config)
+    recorder = DeviceRecorder(name, settings, lambda lent: driver_class(settings, lent), _announce)
+    asyncio.run(_record(recorder, output, seconds))
+    if not recorder.was_online:
+        output.unlink()
+        raise BadInput("the device never came online, so there is no recording")
+    if as_json:
+        echo_json({"file": str(output), "bytes_received": recorder.bytes_received})
+    else:
+        click.echo(f"{output}: {recorder.bytes_received} bytes received")
+
+
+def _choose(
+    device: str | None, driver: str | None, keys: tuple[str, ...], config: Path | None
+) -> "tuple[str, type[Driver], DriverSettings]":
+    from devices.registry import DRIVERS
+    from inkridge.settings import convert
+    from inkridge.settings_file import load_settings
+
+    table: dict[str, Any] = {}
+    origin = Path("--set")
+    if driver is None:
+        settings = load_settings(config)
+        if device is None and len(settings.devices) != 1:
+            known = ", ".join(settings.devices) or "the settings have none"
+            raise BadInput(f"name a device with --device ({known}), or a driver with --driver")
+        device = device or next(iter(settings.devices))
+        settings.driver(device)
+        driver, table = settings.devices[device].driver, dict(settings.devices[device].options)
+        origin = settings.path
+    driver_class = DRIVERS.load(driver)
+    table |= dict(_parse_key(key, driver_class.Settings) for key in keys)
+    return driver, driver_class, convert(table, driver_class.Settings, "", origin)
+
+
+def _parse_key(assignment: str, settings: "type[DriverSettings]") -> tuple[str, Any]:
+    """A value is written as in the settings file, except that text needs no quotes."""
+    import tomllib
+
+    from msgspec import inspect
+
+    key, equals, text = assignment.partition("=")
+    if not equals:
+        raise BadInput(f"--set {assignment}: write KEY=VALUE")
+    struct = inspect.type_info(settings)
+    assert isinstance(struct, inspect.StructType)
+    if any(
+        field.name == key and isinstance(field.type, inspect.StrType) for field in struct.fields
+    ):
+        return key, text
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return key, text
+
+
+async def _record(recorder: "DeviceRecorder", output: Path, seconds: float | None) -> None:
+    import asyncio
+    import signal
+
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, stop.set)
+    if seconds:
+        loop.call_later(seconds, stop.set)
+    await recorder.record(output, stop)
+
+
+def _announce(state: "DeviceState") -> None:
+    news = "Recording. Press Ctrl-C to stop." if state.online else "Waiting:"
+    click.echo(f"{news} {state.detail}".rstrip(), err=True)

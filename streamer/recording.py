@@ -1,0 +1,176 @@
+"""Recordings of one device in MCAP: its raw bytes, and the frames that cannot be made from them.
+
+Every message is JSON, so that MCAP viewers can show it.
+"""
+
+import logging
+import os
+import struct
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import IO, Any, Self
+
+import msgspec
+import numpy as np
+from mcap.exceptions import EndOfFile, McapError
+from mcap.records import Chunk, Message
+from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.writer import CompressionType, Writer
+
+from streamer.clock import Clock
+from streamer.errors import BadInput
+from streamer.frames import Capture, DeviceState, Frame, ModuleMatch, PoorCapture
+from streamer.samples import GreyImage
+
+FLUSH_SECONDS = 0.25
+"""How often a recorder must be flushed. What came since the last time is all that a crash loses."""
+LARGEST_CHUNK = 128 << 20
+
+logger = logging.getLogger(__name__)
+
+
+class Heading(msgspec.Struct, tag="heading"):
+    driver: str
+    started: float
+    settings: dict[str, Any] = {}
+
+
+class RawBytes(msgspec.Struct, tag="bytes"):
+    kind: str
+    transfers: list[tuple[float, bytes]]
+
+
+class _State(msgspec.Struct, tag="state"):
+    frame: DeviceState
+
+
+class _Match(msgspec.Struct, tag="match"):
+    frame: ModuleMatch
+
+
+class _Poor(msgspec.Struct, tag="poor"):
+    frame: PoorCapture
+
+
+class _Picture(msgspec.Struct, tag="picture"):
+    source: str
+    time: float
+    started: float
+    width: int
+    dpi: float | None
+    pixels: bytes
+
+    @property
+    def frame(self) -> Capture:
+        pixels = np.frombuffer(self.pixels, np.uint8).reshape(-1, self.width).copy()
+        return Capture(self.source, self.time, self.started, GreyImage(pixels, self.dpi))
+
+
+_Message = Heading | RawBytes | _State | _Match | _Poor | _Picture
+_decoder = msgspec.json.Decoder(_Message)
+
+
+class Recorder:
+    """Writes a new file that only its owner can read. Times are those of `clock`."""
+
+    def __init__(self, path: Path, heading: Heading, clock: Clock) -> None:
+        self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        self._epoch = clock.wall() - clock.monotonic()
+        self._pending: RawBytes | None = None
+        self._writer: Any = Writer(self._file, compression=CompressionType.NONE)
+        self._writer.start()
+        self._sequence = count()
+        self._channels: dict[type, int] = {}
+        self._write(heading.started, heading)
+        self.flush()
+
+    def add_bytes(self, kind: str, time: float, data: bytes) -> None:
+        if not (self._pending and self._pending.kind == kind):
+            self._write_pending()
+            self._pending = RawBytes(kind, [])
+        self._pending.transfers.append((time, data))
+
+    def add_frame(self, frame: Frame) -> None:
+        """Keep a device's state, or what a scanner captured. A pen's bytes are enough."""
+        message: _Message
+        match frame:
+            case DeviceState():
+                message = _State(frame)
+            case ModuleMatch():
+                message = _Match(frame)
+            case PoorCapture():
+                message = _Poor(frame)
+            case Capture(source, time, started, GreyImage(pixels, dpi)):
+                message = _Picture(source, time, started, pixels.shape[1], dpi, pixels.tobytes())
+            case _:
+                return
+        self._write_pending()
+        self._write(frame.time, message)
+
+    def flush(self) -> None:
+        self._write_pending()
+        self._writer.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._file:
+            self._write_pending()
+            self._writer.finish()
+            self._file.flush()
+            os.fsync(self._file)
+
+    def _write_pending(self) -> None:
+        if pending := self._pending:
+            self._pending = None
+            self._write(pending.transfers[0][0], pending)
+
+    def _write(self, time: float, message: _Message) -> None:
+        kind = type(message)
+        if kind not in self._channels:
+            topic = str(message.__struct_config__.tag)
+            definitions = msgspec.json.schema(kind)["$defs"]
+            schema = {**definitions.pop(kind.__name__), "$defs": definitions}
+            schema_id = self._writer.register_schema(
+                topic, "jsonschema", msgspec.json.encode(schema)
+            )
+            self._channels[kind] = self._writer.register_channel(f"/{topic}", "json", schema_id)
+        nanoseconds = round((self._epoch + time) * 1e9)
+        encoded = msgspec.json.encode(message)
+        self._writer.add_message(
+            self._channels[kind], nanoseconds, encoded, nanoseconds, next(self._sequence)
+        )
+
+
+def read_recording(file: IO[bytes]) -> Iterator[Heading | RawBytes | Frame]:
+    """All that was flushed, even if the recorder was killed. Raises `BadInput` on damage."""
+    sequence = count()
+    try:
+        for chunk in _chunks(file):
+            # Nothing bounds what a compressed chunk may grow to.
+            if chunk.compression:
+                raise ValueError("it is compressed")
+            for record in breakup_chunk(chunk, validate_crc=True):
+                if isinstance(record, Message):
+                    if record.sequence != next(sequence):
+                        raise ValueError("a part is missing")
+                    message = _decoder.decode(record.data)
+                    yield message if isinstance(message, Heading | RawBytes) else message.frame
+    except (McapError, ValueError, struct.error, OverflowError, MemoryError) as error:
+        raise BadInput(f"this is no intact recording of `inkridge record`: {error}") from error
+
+
+def _chunks(file: IO[bytes]) -> Iterator[Chunk]:
+    records = StreamReader(file, emit_chunks=True, record_size_limit=LARGEST_CHUNK).records
+    try:
+        for record in records:
+            if isinstance(record, Message):
+                raise ValueError("its messages are not in chunks")
+            if isinstance(record, Chunk):
+                if not record.compression and len(record.data) < record.uncompressed_size:
+                    raise EndOfFile
+                yield record
+    except (EndOfFile, struct.error):
+        logger.warning("the recording ends early: its recorder was killed, or it was cut short")

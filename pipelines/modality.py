@@ -28,7 +28,7 @@ class ModalitySettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
     method: str = "default"
     false_accept_rate: Annotated[float, msgspec.Meta(gt=0, le=0.1)] | None = None
     """Per attempt. Unset means the modality's own promise."""
-    threshold: float | None = None
+    threshold: Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)] | None = None
     """A score measured on the site's own data, used for 1:1 in place of `false_accept_rate`."""
 
 

@@ -171,5 +171,5 @@ def _permission_remedy(port: Path) -> str:
             group = grp.getgrgid(owner).gr_name
     return (
         f"no permission to open {port}: add this user to the group {group} "
-        f"(sudo usermod -aG {group} USER) and log in again, or install Inkridge's udev rules"
+        f"(sudo usermod -aG {group} USER) and log in again"
     )

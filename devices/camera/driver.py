@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import cv2
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from devices.camera.steadiness import SteadyViews
 from devices.driver import DeviceFault, Driver, DriverContext, DriverSettings, FoundDevice
@@ -19,6 +20,7 @@ from streamer.samples import GreyImage
 
 BY_ID = Path("/dev/v4l/by-id")
 
+Offset = Annotated[int, msgspec.Meta(ge=0)]
 Pixels = Annotated[int, msgspec.Meta(ge=120, le=8192)]
 
 
@@ -28,6 +30,8 @@ class CameraSettings(DriverSettings, frozen=True, kw_only=True):
     modality: Literal["palm", "iris"]
     width: Pixels = 1280
     height: Pixels = 720
+    region: tuple[Offset, Offset, Pixels] | None = None
+    """The square to use: left, top and side. Unset: the central one for a palm, all for an iris."""
     steady_seconds: Annotated[float, msgspec.Meta(gt=0, le=5)] = 0.4
 
 
@@ -74,15 +78,28 @@ class CameraDriver(Driver):
                 delivered, picture = camera.read()
                 if not delivered:
                     raise DeviceFault(f"{settings.path} gives no pictures: unplugged, or in use")
+                grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
+                image, now = (
+                    GreyImage(self._crop(np.asarray(grey, np.uint8))),
+                    context.clock.monotonic(),
+                )
                 if not online:
                     call_soon(self.report_online)
                     online = True
-                grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
-                image, now = GreyImage(np.asarray(grey, np.uint8)), context.clock.monotonic()
                 if views.is_sample(image.pixels, now):
                     call_soon(context.emit, Capture(context.name, now, views.steady_since, image))
         finally:
             camera.release()
+
+    def _crop(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        if self.settings.region is None and self.modality == "iris":
+            return picture
+        height, width = picture.shape
+        side = min(height, width)
+        left, top, side = self.settings.region or ((width - side) // 2, (height - side) // 2, side)
+        if left + side > width or top + side > height:
+            raise DeviceFault(f"`region` reaches outside the camera's {width} by {height} picture")
+        return picture[top : top + side, left : left + side].copy()
 
 
 def _problem(path: Path) -> str:

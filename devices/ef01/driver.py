@@ -27,6 +27,7 @@ class Ef01Settings(ModuleSettings, frozen=True, kw_only=True):
 
 class Ef01Driver(ModuleDriver):
     Settings = Ef01Settings
+    presses = 2
 
     def __init__(self, settings: Ef01Settings, context: DriverContext) -> None:
         super().__init__(settings, context)
@@ -40,6 +41,7 @@ class Ef01Driver(ModuleDriver):
     async def connect(self) -> AsyncIterator[Module]:
         settings = self.settings
         async with open_link(settings.port, settings.baud) as link:
+            link.tap = self.context.record
             conversation = Ef01Conversation(
                 link, settings.address, settings.password, settings.reply_seconds
             )

@@ -1,5 +1,6 @@
 """An EF01 module's abilities, as commands."""
 
+import re
 import secrets
 import struct
 from collections.abc import Sequence
@@ -60,24 +61,17 @@ class Ef01Module(Module):
         await conversation.greet()
         _, _, module.capacity, _, _, size_code, _ = await module._parameters()
         conversation.packet_size = 32 << min(size_code, 3)
+        if led:
+            module._has_ring = await module._try(Command.RING_LED, RING["idle"]) is not None
         name = "EF01"
-        # Modules that lack a command refuse it, each with a code of its own, or stay silent.
-        with suppress(Unanswered):
-            info = await module._ask(
-                Command.PRODUCT_INFO, size=PRODUCT_INFO.size, allow=_ANY_FAILURE, probes=3
-            )
-            if info.code == Code.OK:
-                label, width, height, _, _ = PRODUCT_INFO.unpack(info.data)
-                name = label.strip(b"\0 ").decode("ascii", "replace") or name
-                if 0 < width * height <= 2 * LONGEST_IMAGE and width % 2 == 0:
-                    module._window = Window(width, height, ROUND_WINDOW.dpi)
+        if info := await module._try(Command.PRODUCT_INFO, size=PRODUCT_INFO.size):
+            label, width, height, _, _ = PRODUCT_INFO.unpack(info)
+            name = re.sub(rb"[^\w.-]", b"", label).decode() or name
+            if 0 < width * height <= 2 * LONGEST_IMAGE and width % 2 == 0:
+                module._window = Window(width, height, ROUND_WINDOW.dpi)
+        elif module._has_ring:
+            module._window = ROUND_WINDOW
         module.model = f"{name}/{module.capacity}"
-        with suppress(Unanswered):
-            if led:
-                ring = await module._ask(
-                    Command.RING_LED, RING["idle"], allow=_ANY_FAILURE, probes=2
-                )
-                module._has_ring = ring.code == Code.OK
         return module
 
     @property
@@ -101,8 +95,7 @@ class Ef01Module(Module):
 
     async def light(self, state: str) -> None:
         if self._has_ring:
-            with suppress(Unanswered):
-                await self._ask(Command.RING_LED, RING[state], allow=_ANY_FAILURE, probes=2)
+            await self._try(Command.RING_LED, RING[state])
 
     async def capture(self, best: bool) -> bool:
         self._extracted = False
@@ -189,6 +182,13 @@ class Ef01Module(Module):
 
     async def clear(self) -> None:
         await self._ask(Command.EMPTY, allow=(Code.LIBRARY_EMPTY,))
+
+    async def _try(self, command: Command, arguments: bytes = b"", size: int = 0) -> bytes | None:
+        """Modules that lack a command refuse it, each with a code of its own, or stay silent."""
+        with suppress(Unanswered):
+            reply = await self._ask(command, arguments, size=size, allow=_ANY_FAILURE, probes=2)
+            return reply.data if reply.code == Code.OK else None
+        return None
 
     async def _parameters(self) -> tuple[int, ...]:
         reply = await self._ask(Command.READ_PARAMETERS, size=SYSTEM_PARAMETERS.size)

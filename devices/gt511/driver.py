@@ -22,6 +22,7 @@ class GtSettings(ModuleSettings, frozen=True, kw_only=True):
 
 class GtDriver(ModuleDriver):
     Settings = GtSettings
+    presses = 3
 
     def __init__(self, settings: GtSettings, context: DriverContext) -> None:
         super().__init__(settings, context)
@@ -36,4 +37,5 @@ class GtDriver(ModuleDriver):
         settings = self.settings
         baud = settings.baud or (FASTEST_BAUD if settings.port.startswith("/") else POWER_UP_BAUD)
         async with open_link(settings.port, POWER_UP_BAUD) as link:
+            link.tap = self.context.record
             yield await GtModule.greet(GtConversation(link, settings.reply_seconds), baud)

@@ -86,12 +86,14 @@ class ModuleEmulator(SerialEmulator, Generic[Packet]):
     def power_up(self) -> None:
         self.hung = False
         self._picture = None
-        self._abandon_command()
+        self._framer.reset()
 
     def receive(self, data: bytes) -> None:
         loop = asyncio.get_running_loop()
-        if self._framer.pending and loop.time() - self._last_heard > UNFINISHED_COMMAND_SECONDS:
-            self._abandon_command()
+        # A busy host pauses within a packet too, so a pause alone does not end one.
+        paused = loop.time() - self._last_heard > UNFINISHED_COMMAND_SECONDS
+        if paused and self._framer.start_mark.match(data):
+            self._framer.reset()
         self._bytes_heard += len(data)
         for packet in [] if self.hung else self._framer.feed(data):
             self._handle(packet)
@@ -100,9 +102,6 @@ class ModuleEmulator(SerialEmulator, Generic[Packet]):
     @abstractmethod
     def _handle(self, packet: Packet) -> None:
         """Act on a packet, and `_answer` it."""
-
-    def _abandon_command(self) -> None:
-        self._framer.reset()
 
     def _answer(self, command: int, reply: bytes, seconds: float) -> None:
         self.commands.append(command)

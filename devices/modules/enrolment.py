@@ -1,9 +1,11 @@
 """An enrolment at a module: its own template, and the pictures of the same presses."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from devices.modules.conversation import Unanswered
 from devices.modules.module import Module
 from devices.modules.presses import Presses
 from streamer.errors import Refused
@@ -38,7 +40,10 @@ async def collect(
 
     async def examine() -> list[GreyImage]:
         await module.check_capture()
-        image = await module.upload_image()
+        image = None
+        # Some modules meet a command that they lack as if it were garbled.
+        with suppress(Unanswered):
+            image = await module.upload_image()
         if image is None:
             return []
         await guide.vet(image)

@@ -8,6 +8,7 @@ enrolment's template.
 from dataclasses import dataclass
 from typing import Literal
 
+from devices.modules.conversation import Unanswered
 from devices.modules.module import Module
 from devices.modules.roster import Roster
 
@@ -80,7 +81,14 @@ class Slots:
             self._next_to_read += 1
         else:
             ready_first = sorted(self._wanted, key=lambda key: self._wanted[key] is None)
-            await self._place(next(key for key in ready_first if key in self.report.waiting))
+            enrolment = next(key for key in ready_first if key in self.report.waiting)
+            try:
+                await self._place(enrolment)
+            except Unanswered:
+                # One finger must not close the door to all. A dead module fails the count too.
+                self._unsuitable.add(enrolment)
+                self._next_to_read = 0
+                await self._count_unread()
         self.report = self._summarise()
 
     async def find(self) -> int | None:
@@ -104,13 +112,20 @@ class Slots:
         return self._unread > 0 and self._next_to_read < self._module.capacity
 
     async def _read(self, slot: int) -> None:
-        template = await self._module.read(slot)
+        try:
+            template = await self._module.read(slot)
+        except Unanswered:
+            template = b""
         if template is None:
             return
         if template in self._owners and template not in self._contents.values():
+            self._unsuitable.discard(self._owners[template])
             self._contents[slot] = template
         else:
             await self._module.delete(slot)
+        await self._count_unread()
+
+    async def _count_unread(self) -> None:
         # Asked rather than counted down, so that one lost reply cannot leave a slot unread.
         self._unread = await self._module.count() - len(self._contents)
 

@@ -11,13 +11,7 @@ from devices.supervisor import supervise
 from streamer.clock import SystemClock
 from streamer.frames import DeviceState
 from streamer.samples import GreyImage
-
-
-async def until(condition):
-    async with asyncio.timeout(120):
-        while not (value := condition()):  # noqa: ASYNC110
-            await asyncio.sleep(0.002)
-    return value
+from tests.rig import until
 
 
 def texture(seed, shape=(300, 280), blur=2.0):

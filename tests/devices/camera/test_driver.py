@@ -5,7 +5,8 @@ import pytest
 from devices.camera.driver import CameraDriver
 from devices.camera.emulator import CameraEmulator
 from devices.camera.steadiness import SCENERY_SECONDS, SteadyViews
-from tests.devices.scanning import Running, texture, until
+from tests.devices.scanning import Running, texture
+from tests.rig import until
 
 WALL, HAND, OTHER_HAND = (texture(seed, (240, 320), blur=12).pixels for seed in range(3))
 
@@ -39,16 +40,35 @@ def test_what_stays_becomes_the_empty_scene():
     assert offered([WALL] * 10, moved_in, [HAND] * 10, [OTHER_HAND] * 10) == [1, 2]
 
 
-async def test_capturing_unplugging_and_stopping(tmp_path, monkeypatch):
+@pytest.fixture
+def camera(tmp_path, monkeypatch):
     camera = CameraEmulator(WALL, frames_per_second=200)
     monkeypatch.setattr(cv2, "VideoCapture", camera)
     (tmp_path / "video").touch()
-    running = Running(CameraDriver, path=tmp_path / "video", modality="palm", steady_seconds=0.01)
+    return camera
+
+
+async def test_a_region_outside_the_picture_is_named(tmp_path, camera):
+    running = Running(CameraDriver, path=tmp_path / "video", modality="palm", region=(0, 99, 200))
+    async with running.supervised():
+        await running.offline_because("outside the camera's 320 by 240")
+
+
+@pytest.mark.parametrize(
+    ("settings", "seen"),
+    [
+        ({"modality": "iris"}, HAND),
+        ({"modality": "palm"}, HAND[:, 40:280]),
+        ({"modality": "palm", "region": (10, 20, 200)}, HAND[20:220, 10:210]),
+    ],
+)
+async def test_capturing_unplugging_and_stopping(tmp_path, camera, settings, seen):
+    running = Running(CameraDriver, path=tmp_path / "video", steady_seconds=0.01, **settings)
     async with running.supervised():
         await until(lambda: camera.frames > 10)
         camera.scene = HAND
         capture = await running.next_frame()
-        assert np.abs(capture.sample.pixels.astype(int) - HAND).max() <= 3
+        assert np.abs(capture.sample.pixels.astype(int) - seen).max() <= 3
         camera.plugged = False
         await running.offline_because("unplugged")
         camera.plugged = True

@@ -9,7 +9,8 @@ from devices.folder.driver import MARKER, FolderDriver
 from streamer.errors import Refused
 from streamer.frames import PoorCapture
 from streamer.samples import ForeignTemplate
-from tests.devices.scanning import Running, until
+from tests.devices.scanning import Running
+from tests.rig import until
 
 
 def read(modality, path, dpi):

@@ -10,8 +10,9 @@ from devices.driver import DeviceFault
 from devices.libfprint import library
 from devices.libfprint.driver import LibfprintDriver
 from streamer.frames import PoorCapture
-from tests.devices.scanning import Running, until
+from tests.devices.scanning import Running
 from tests.parts import missing
+from tests.rig import until
 
 RETRY, REMOVED = -1, -5
 

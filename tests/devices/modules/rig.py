@@ -8,7 +8,8 @@ from devices.gt511.driver import GtDriver
 from devices.gt511.emulator import GT511C3, GT521F52, GtEmulator
 from devices.serial_emulator import CLEAN
 from streamer.frames import PoorCapture
-from tests.devices.scanning import Running, until
+from tests.devices.scanning import Running
+from tests.rig import until
 
 SENSORS = {
     "R503": (Ef01Driver, Ef01Emulator, R503),
@@ -69,6 +70,10 @@ class Rig(Running):
 
     async def settle(self):
         await until(lambda: self.online and self.driver.connected and self.driver.settled)
+        report = self.driver.report
+        # What a bad link spoils is tried again at the next connection.
+        if self.sensor.wire != CLEAN and report and report.left_out:
+            await self.replug()
 
     async def replug(self):
         self.states.clear()

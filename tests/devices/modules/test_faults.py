@@ -18,12 +18,14 @@ from devices.ef01.codec import Command
 from devices.ef01.emulator import AS608
 from devices.ef01.module import RING
 from devices.gt511 import codec as gt
+from devices.modules.conversation import MOST_FAILURES
 from devices.modules.pictures import Window
 from devices.serial_link import open_link
 from streamer.frames import PoorCapture
 from tests.devices.modules.rig import PROTOCOLS, SHORT_WAIT, Rig
-from tests.devices.scanning import texture, until
+from tests.devices.scanning import texture
 from tests.parts import rounds
+from tests.rig import until
 
 every_protocol = pytest.mark.parametrize("kind", PROTOCOLS)
 PEOPLE = ["ada", "bo"]
@@ -145,13 +147,24 @@ async def test_templates_of_every_size_pass_whole(tmp_path, size):
         assert rig.driver.report.held == set(PEOPLE)
 
 
-async def test_an_endless_template_is_cut_off(tmp_path):
+async def test_an_endless_template_is_cut_off_and_the_door_stays_open(tmp_path):
     rig = Rig(tmp_path, "R503", PEOPLE)
     endless = codec.encode(codec.Packet(codec.DEFAULT_ADDRESS, codec.Kind.DATA, bytes(128))) * 100
-    for _ in range(16):
+    for _ in range(MOST_FAILURES):
         rig.sensor.inject(Command.UPLOAD_TEMPLATE, lambda sent: sent[:12] + endless)
-    async with rig.running(ready=False):
-        await rig.offline_because("more than 8192 bytes")
+    async with rig.running():
+        assert (await rig.touch("bo")).enrolment == "bo"
+        assert all(state.online for state in rig.states)
+
+
+async def test_a_module_that_takes_no_pictures_still_serves_its_door(tmp_path):
+    rig = Rig(tmp_path, "AS608", ["bo"])
+    rig.roster.copies["ada"], rig.roster.pictures["ada"] = None, [texture(1)]
+    for _ in range(MOST_FAILURES):
+        rig.sensor.inject(Command.DOWNLOAD_IMAGE, instead(frame("07 0003 01 000B")))
+    async with rig.running():
+        assert rig.driver.report.left_out == {"ada": "unsuitable"}
+        assert (await rig.touch("bo")).enrolment == "bo"
 
 
 async def test_an_import_whose_last_checksum_is_lost_is_repeated(tmp_path):

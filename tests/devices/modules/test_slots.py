@@ -9,7 +9,8 @@ from devices.gt511 import codec as gt
 from streamer.errors import Refused
 from tests.devices.modules.rig import PROTOCOLS, SENSORS, Rig
 from tests.devices.modules.test_wires import Person
-from tests.devices.scanning import texture, until
+from tests.devices.scanning import texture
+from tests.rig import until
 
 every_protocol = pytest.mark.parametrize("kind", PROTOCOLS)
 

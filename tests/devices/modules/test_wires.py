@@ -12,8 +12,9 @@ from devices.modules.pictures import Window
 from devices.serial_emulator import WIRES, Wire
 from streamer.frames import Capture
 from tests.devices.modules.rig import PROTOCOLS, Rig
-from tests.devices.scanning import texture, until
+from tests.devices.scanning import texture
 from tests.parts import rounds
+from tests.rig import until
 
 every_protocol = pytest.mark.parametrize("kind", PROTOCOLS)
 every_wire = pytest.mark.parametrize("wire", WIRES)
@@ -109,11 +110,8 @@ async def test_a_template_is_made_from_pictures(tmp_path, wire):
     for picture in rig.roster.pictures["ada"]:
         rig.sensor.introduce("ada", picture)
     async with rig.running():
-        # What a bad link spoils is tried again at the next connection.
-        while wire == "lossy" and rig.driver.report.left_out:
-            await rig.replug()
         assert (await rig.touch("ada")).enrolment == "ada"
-    assert rig.roster.saved == {("ada", "R503/200"): rig.sensor.template_of("ada")}
+    assert set(rig.roster.saved.values()) == rig.templates("ada")
 
 
 @pytest.mark.soak

@@ -1,0 +1,85 @@
+"""How long a person waits for a module, through a whole gateway and Mosquitto.
+
+The emulators keep real timing, so this is wall time, nearly all of it spent waiting for them.
+"""
+
+import asyncio
+import os
+import random
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from devices.ef01.emulator import Ef01Emulator
+from tests.inkridge.sensors.site import site
+from tests.mosquitto import Mosquitto
+from tests.rig import until
+
+REPEATS = 7
+DOORS = 12
+
+
+async def measure(
+    name: str, prepare: Callable[[], Awaitable[Any]], act: Callable[[], Awaitable[Any]]
+) -> None:
+    seconds = []
+    for repeat in range(REPEATS):
+        await prepare()
+        # Any moment of the driver's polling is as likely as another.
+        await asyncio.sleep(random.Random(repeat).uniform(0, 0.3))
+        started = time.monotonic()
+        await act()
+        seconds.append(time.monotonic() - started)
+    print(f"| {name} | {median(seconds):.2f} s | {max(seconds):.2f} s |", flush=True)
+
+
+async def run(folder: Path, broker: Mosquitto) -> None:
+    names = ["front", *(f"door-{number}" for number in range(1, DOORS))]
+    sensors = [Ef01Emulator(folder / name) for name in names]
+    front = sensors[0]
+    async with site(broker, *sensors, poll_seconds=0.05) as here:
+        await here.enroll("Ada")
+        station = here.rig.gateway.stations["front-finger"]
+        picture = here.picture("Ada", 10)
+
+        async def touch() -> None:
+            front.press("Ada", picture)
+            assert (await here.rig.decision())["result"] == "granted"
+
+        async def admit() -> None:
+            await here.call("people.enable", person="Ada")
+            drivers = here.rig.gateway.sensors.drivers.values()
+            await until(lambda: all(driver.report.held for driver in drivers))
+
+        async def revoke() -> None:
+            await here.call("people.disable", person="Ada")
+            await until(lambda: not any(sensor.slots for sensor in sensors))
+            await here.settle()
+
+        async def unplug() -> None:
+            front.unplug()
+            await asyncio.sleep(2 + random.random())
+
+        async def plug() -> None:
+            front.plug()
+            await until(lambda: station.state.online)
+
+        print("| R503 at 57600 baud | Median | Slowest |\n|---|---|---|")
+        await measure("Finger down to decision received", front.lift, touch)
+        await front.lift()
+        await measure(f"Revocation to deleted in {DOORS} sensors", admit, revoke)
+        await measure(f"Admission to written and read back in {DOORS} sensors", revoke, admit)
+        await measure("Plugged in to online", unplug, plug)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, Mosquitto(Path(name)) as broker:
+        os.environ["INKRIDGE_HOME"] = str(Path(name) / "state")
+        asyncio.run(run(Path(name), broker))
+
+
+if __name__ == "__main__":
+    main()

@@ -31,6 +31,8 @@ COMMANDS = {
     "export": "Draw a signature that was kept with a document.",
     "status": "Show doors, devices, the broker and the clock.",
     "clock": "Accept the present time after the clock ran ahead.",
+    "backup": "Write the store, key and settings to one encrypted file.",
+    "restore": "Bring a backup back, here or on a new box.",
     "replay": "Run a device log through the gateway, opening nothing.",
     "score": "Score a list of comparisons between files.",
     "evaluate": "Measure error rates on labelled samples.",

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from inkridge.events import Alarm, RecordsChanged
+from inkridge.home import Home
 from inkridge.policy.site_clock import SiteClock
 from inkridge.settings import Settings
 from inkridge.store.audit import Kind
@@ -114,6 +115,7 @@ class Core:
         self.finish_erasing()
 
     def finish_erasing(self) -> None:
+        Home(self.store.database.path.parent).sweep()
         with self.lock:
             if self._log_holds_erased_data:
                 self._log_holds_erased_data = not self.store.database.empty_log()

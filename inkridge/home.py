@@ -2,9 +2,10 @@
 
 import fcntl
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -37,6 +38,11 @@ class Home:
     def master_key(self) -> Path:
         return self.folder / "master.key"
 
+    @property
+    def restored(self) -> Path:
+        """A whole restored store and its key, on their way into place."""
+        return self.folder / "restored"
+
     @contextmanager
     def socket_address(self) -> Iterator[str]:
         """The administration socket, by a path that fits the kernel's limit of 107 bytes."""
@@ -51,25 +57,72 @@ class Home:
         self.folder.chmod(0o700)
 
     def require_store(self) -> None:
+        if self.restored.exists():
+            with self.lock():
+                pass
         if not self.database.exists():
             raise BadInput(f"there is no store in {self.folder}: run `inkridge init` first")
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Hold the folder. The kernel lets go of it however this process ends."""
+        self._require_owner()
+        with _locked(self.folder, wait=False):
+            self.finish_restore()
+            yield
+
+    def finish_restore(self) -> None:
+        """Each step can be done again, so a kill cannot leave a store beside another's key."""
+        if not self.restored.exists():
+            return
+        if (self.restored / self.database.name).exists():
+            for log in self.folder.glob(f"{self.database.name}-*"):
+                log.unlink()
+            sync_folder(self.folder)
+        for file in self.restored.iterdir():
+            file.replace(self.folder / file.name)
+        sync_folder(self.folder)
+        self.restored.rmdir()
+
+    @contextmanager
+    def scratch(self, wait: bool = True) -> Iterator[Path]:
+        """An empty private folder on the store's disk, for one process at a time."""
+        self._require_owner()
+        scratch = self.folder / "scratch"
+        scratch.mkdir(0o700, exist_ok=True)
+        with _locked(scratch, wait):
+            work = scratch / "work"
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir(0o700)
+            try:
+                yield work
+            finally:
+                shutil.rmtree(work)
+
+    def sweep(self) -> None:
+        """Remove what a killed backup left, where an erased person would otherwise live on."""
+        if (self.folder / "scratch" / "work").exists():
+            with suppress(HomeInUse, OSError), self.scratch(wait=False):
+                pass
+
+    def _require_owner(self) -> None:
         if self.folder.stat().st_uid != os.geteuid():
             # Files made here by root would lock the service out of its own store.
             owner = self.folder.owner()
             raise BadInput(f"{self.folder} belongs to {owner}: run this with `sudo -u {owner}`")
-        descriptor = os.open(self.folder, os.O_RDONLY)
+
+
+@contextmanager
+def _locked(folder: Path, wait: bool) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
         try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise HomeInUse(f"another gateway or command is using {self.folder}") from None
-            yield
-        finally:
-            os.close(descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise HomeInUse(f"another gateway or command is using {folder}") from None
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -84,8 +137,13 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder durable."""
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

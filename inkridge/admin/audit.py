@@ -37,6 +37,12 @@ def verify(call: Call, arguments: Arguments) -> dict[str, Any]:
         return {"break": reader.audit.find_break()}
 
 
+@verb("audit.note_backup", Standing.OWNER)
+def note_backup(call: Call, arguments: Arguments) -> dict[str, Any]:
+    call.core.audit("system", "backed_up", actor=call.actor)
+    return {}
+
+
 @verb("audit.signature", Standing.OWNER)
 def kept_signature(call: Call, arguments: OfDecision) -> KeptSignature:
     core = call.core

@@ -1,12 +1,14 @@
 """The audit log: a keyed hash chain, so that a changed or missing record shows."""
 
 import hmac
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
-from inkridge.store.database import Database
+from inkridge.store.database import Database, StoreError
 
 Kind = Literal["decision", "delivery", "alarm", "change", "system"]
 
@@ -69,17 +71,31 @@ class AuditLog:
         person: str | None = None,
         **detail: Any,
     ) -> None:
-        with self._database.transaction():
-            head = self._end("audit head")
-            number = head.number + 1
-            row = (number, float(time), kind, door, person, result, reason)
-            row_with_detail = (*row, msgspec.json.encode(detail))
-            # Going on from a forged head would hide the cut, so the break is kept in the chain.
-            previous = head.link if self._is_sealed("audit head", head) else b"broken"
-            link = self._link(previous, row_with_detail)
-            insert = "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-            self._database.execute(insert, *row_with_detail, link)
-            self._set_end("audit head", number, link)
+        self._append((float(time), kind, door, person, result, reason, msgspec.json.encode(detail)))
+
+    def adopt(self, other: "AuditLog", rows: Iterable[Any]) -> tuple[int, bool]:
+        """Append those of another log's rows that are authentic and not here yet.
+
+        Says how many there were, and whether the other chain was whole. Call it in a transaction.
+        """
+        execute = self._database.execute
+        start = head = ChainEnd(0, b"", b"")
+        with suppress(StoreError):
+            start, head = other._end("audit start"), other._end("audit head")
+        is_whole = other._is_sealed("audit start", start) and other._is_sealed("audit head", head)
+        own, link, adopted = self._end("audit head").number, start.link, 0
+        twin = """SELECT 1 FROM audit INDEXED BY audit_by_time WHERE number <= ? AND
+            time = ? AND (kind, door, person, result, reason, detail) IS (?, ?, ?, ?, ?, ?)"""
+        execute("CREATE INDEX audit_by_time ON audit (time)")
+        for *row, stored in rows:
+            if stored != other._link(link, row):
+                is_whole = False
+            elif not execute(twin, own, *row[1:]):
+                self._append(row[1:])
+                adopted += 1
+            link = stored
+        execute("DROP INDEX audit_by_time")
+        return adopted, is_whole and link == head.link
 
     def query(self, wanted: AuditFilter) -> list[AuditRecord]:
         conditions = {
@@ -130,6 +146,18 @@ class AuditLog:
                 self._database.execute("DELETE FROM audit WHERE number <= ?", number)
                 self._set_end("audit start", number, link)
         return number - start.number
+
+    def _append(self, content: Sequence[Any]) -> None:
+        with self._database.transaction():
+            head = self._end("audit head")
+            [(last,)] = self._database.execute("SELECT coalesce(max(number), 0) FROM audit")
+            row = (max(head.number, last) + 1, *content)
+            # Going on from a forged head would hide the cut, so the break is kept in the chain.
+            previous = head.link if self._is_sealed("audit head", head) else b"broken"
+            link = self._link(previous, row)
+            insert = "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            self._database.execute(insert, *row, link)
+            self._set_end("audit head", row[0], link)
 
     def _find_break(self) -> str | None:
         start, head = self._end("audit start"), self._end("audit head")

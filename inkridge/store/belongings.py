@@ -31,15 +31,18 @@ class Belongings:
         """By name, oldest first."""
         query = "SELECT name, body FROM belongings WHERE owner = ? AND kind = ? ORDER BY number"
         return {
-            name: self._cipher.open(sealed, f"{owner}/{kind}/{name}")
+            name: self.open(owner, kind, name, sealed)
             for name, sealed in self._database.execute(query, owner, kind)
         }
 
     def find(self, kind: Kind, name: str) -> bytes | None:
         query = "SELECT owner, body FROM belongings WHERE kind = ? AND name = ?"
         for owner, sealed in self._database.execute(query, kind, name):
-            return self._cipher.open(sealed, f"{owner}/{kind}/{name}")
+            return self.open(owner, kind, name, sealed)
         return None
+
+    def open(self, owner: str, kind: Kind, name: str, sealed: bytes) -> bytes:
+        return self._cipher.open(sealed, f"{owner}/{kind}/{name}")
 
     def forget_all(self, kind: Kind) -> None:
         self._database.execute("DELETE FROM belongings WHERE kind = ?", kind)

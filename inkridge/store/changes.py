@@ -52,6 +52,12 @@ class ChangeLog:
         for record_id, body in self._database.execute(query, kind.kind):
             yield self.open(kind, record_id, body)
 
+    def check(self) -> None:
+        """Raise `StoreError` unless every record decrypts."""
+        query = "SELECT kind, id, body FROM changes WHERE body IS NOT NULL"
+        for kind, record_id, body in self._database.stream(query):
+            self._cipher.open(body, f"{kind}/{record_id}")
+
     def open(self, kind: type[R], record_id: str, body: bytes) -> R:
         plain = self._cipher.open(body, f"{kind.kind}/{record_id}")
         return msgspec.msgpack.decode(plain, type=kind)

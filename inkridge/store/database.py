@@ -79,6 +79,11 @@ class Database:
         with self._naming_errors():
             return self._connection.execute(statement, values).fetchall()
 
+    def stream(self, query: str) -> Iterator[Any]:
+        """Rows one at a time, for more than memory holds."""
+        with self._naming_errors():
+            yield from self._connection.execute(query)
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, and on disk when it ends. An inner transaction joins the outer one."""

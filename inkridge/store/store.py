@@ -58,6 +58,21 @@ class Store:
         with closing(Store(Database(self.database.path, read_only=True), self.master)) as reader:
             yield reader
 
+    def find_damage(self) -> str | None:
+        """Read the whole store, and say what is wrong with it, if anything."""
+        # A damaged template does not count: it is rebuilt from its samples.
+        belongings = "SELECT owner, kind, name, body FROM belongings WHERE kind != 'template'"
+        try:
+            [(verdict,)] = self.database.execute("PRAGMA integrity_check(1)")
+            if verdict != "ok":
+                return f"the store is damaged ({' '.join(verdict.split())}): restore a backup"
+            self.changes.check()
+            for row in self.database.stream(belongings):
+                self.belongings.open(*row)
+        except StoreError as error:
+            return str(error)
+        return None
+
     def next_sequence(self) -> int:
         sequence = self.database.get("sequence", int, 0) + 1
         self.database.set("sequence", sequence)

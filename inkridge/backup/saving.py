@@ -1,0 +1,48 @@
+"""Writes a backup from a snapshot, so that the gateway need not stop."""
+
+import glob
+from contextlib import closing
+from pathlib import Path
+
+from inkridge.backup.archive import COST, MAGIC, Manifest, write_archive
+from inkridge.home import Home, replacing
+from inkridge.store.database import Database
+from inkridge.store.store import Store
+from streamer.errors import BadInput
+
+
+def save_backup(
+    home: Home, settings: Path, target: Path, passphrase: str, now: float, cost: int = COST
+) -> None:
+    """An earlier backup at `target` gives way only to a whole one of a sound store."""
+    home.require_store()
+    _refuse_to_destroy(target)
+    with home.scratch() as scratch:
+        snapshot = scratch / home.database.name
+        with closing(Store.open(home, read_only=True)) as store:
+            store.database.copy_to(snapshot)
+        with closing(Store(Database(snapshot), store.master)) as copy:
+            if damage := copy.find_damage():
+                raise BadInput(f"no backup was written: {damage}")
+        manifest = Manifest(
+            created_at=now,
+            master_key=store.master.secret,
+            settings=settings.read_bytes() if settings.exists() else None,
+        )
+        with snapshot.open("rb") as source, replacing(target) as file:
+            write_archive(file, passphrase, manifest, source, cost)
+        for draft in target.parent.glob(f".{glob.escape(target.name)}.????????"):
+            if _holds_only_a_backup(draft):
+                draft.unlink()
+
+
+def _refuse_to_destroy(target: Path) -> None:
+    if target.exists() and not _holds_only_a_backup(target):
+        raise BadInput(f"{target} exists and is not a backup: choose another name")
+
+
+def _holds_only_a_backup(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return MAGIC.startswith(file.read(len(MAGIC)))

@@ -8,6 +8,7 @@ DRIVERS: Registry[Driver] = Registry(
     "inkridge.drivers",
     {
         "camera": "devices.camera.driver:CameraDriver",
+        "console": "devices.page.driver:PagePad",
         "ef01": "devices.ef01.driver:Ef01Driver",
         "folder": "devices.folder.driver:FolderDriver",
         "gt511": "devices.gt511.driver:GtDriver",

@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "See the whole product work, on emulated devices.",
     "init": "Write settings and keys.",
     "run": "Run the gateway.",
+    "console": "Set the password of the console in the browser.",
     "door": "Run the reference door controller.",
     "enroll": "Enroll a person, from files or at a device.",
     "verify": "Judge a file against one person.",

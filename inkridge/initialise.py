@@ -24,6 +24,9 @@ port = {port}
 username = "inkridge"
 password = "{password}"
 
+# The console, at http://127.0.0.1:8420. Let yourself in with `inkridge console password`.
+# [console]
+
 [doors.front]
 rule = "any"
 

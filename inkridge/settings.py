@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, overload
 import msgspec
 from msgspec import Meta
 
+from inkridge.console.settings import ConsoleSettings
 from pipelines.fusion.rules import Rule
 from pipelines.registry import MODALITIES
 from streamer.broker import Broker
@@ -76,6 +77,7 @@ class Settings(Table, frozen=True, kw_only=True):
     """An IANA name. Unset means the system's."""
     mqtt: MqttSettings = MqttSettings()
     audit: AuditSettings = AuditSettings()
+    console: ConsoleSettings | None = None
     doors: dict[str, DoorSettings] = {}
     devices: dict[str, DeviceSettings] = {}
     terminals: dict[str, TerminalSettings] = {}
@@ -117,6 +119,8 @@ class Settings(Table, frozen=True, kw_only=True):
         for device in self.devices:
             self.driver(device)
         self.mqtt.tls_context()
+        if self.console:
+            self.console.tls_context()
 
 
 @overload

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec.structs import replace
 
+from inkridge.console.settings import OWN_PAD, PAD_DRIVER
 from inkridge.home import Home
 from inkridge.settings import (
     DeviceSettings,
@@ -68,7 +69,17 @@ def parse_settings(document: dict[str, Any], path: Path) -> Settings:
         convert(plain, Settings, "", path), modalities=modalities, path=path, **named
     )
     _check_references(settings)
-    return settings
+    return _with_console_pad(settings)
+
+
+def _with_console_pad(settings: Settings) -> Settings:
+    pads = [name for name, device in settings.devices.items() if device.driver == PAD_DRIVER]
+    if pads and not settings.console:
+        raise BadInput(f"{settings.path}: devices.{pads[0]}: this pad needs a [console] table")
+    if pads or not settings.console:
+        return settings
+    own = {OWN_PAD: DeviceSettings(driver=PAD_DRIVER)}
+    return replace(settings, devices={**own, **settings.devices})
 
 
 def _parse_named_tables(tables: Any, section: str, path: Path) -> dict[str, Any]:

@@ -30,6 +30,7 @@ _MODULES = {
     "audit": "inkridge.admin.audit",
     "keys": "inkridge.admin.keys",
     "sensors": "inkridge.sensors.verbs",
+    "console": "inkridge.console.verbs",
     "status": "inkridge.admin.status",
     "clock": "inkridge.admin.status",
     "claim": "inkridge.admin.claims",

@@ -7,7 +7,7 @@ import math
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import msgspec
 
@@ -31,6 +31,9 @@ from streamer.errors import BadInput
 from streamer.frames import Frame
 from streamer.mqtt import MqttLink
 from streamer.tasks import in_background
+
+if TYPE_CHECKING:
+    from inkridge.console.state import Console
 
 T = TypeVar("T")
 
@@ -58,6 +61,7 @@ class Gateway:
         self.guides = Guides(self.stations)
         self.sensors = SensorKeeper(self.core, self.bus, self.stations)
         self.courier = Courier(self.core, self.bus, self.link)
+        self.console: Console | None = None
         self._desk = RequestDesk(self)
         # One thread, so that captures, claims and expiries are decided in the order they came.
         self._decider = ThreadPoolExecutor(1, "decider")
@@ -166,6 +170,10 @@ async def running(
         await asyncio.to_thread(gateway.prepare)
         stack.callback(gateway.close)
         await stack.enter_async_context(in_background(*gateway.services()))
+        if settings.console:
+            from inkridge.console.server import serving
+
+            gateway.console = await stack.enter_async_context(serving(gateway, settings.console))
         await stack.enter_async_context(admin_socket(gateway, home))
         stack.push_async_callback(gateway.take_leave)
         yield gateway

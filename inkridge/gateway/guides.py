@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from devices.driver import Feedback
+from devices.page.driver import PagePad
 from inkridge.admin.enrolling import Subject, person_to_enroll, store_enrolment, vetted
 from inkridge.admin.verbs import Call
 from inkridge.gateway.station import Station
@@ -207,8 +208,10 @@ class Guides:
         able = {name: each for name, each in self._stations.items() if each.modality == modality}
         if not able:
             raise BadInput(f"no device in the settings captures {modality!r}")
-        if device is None and len(able) == 1:
-            [device] = able
+        # The console's pad is chosen only by name, so that turning it on changes no command.
+        plugged_in = [name for name, each in able.items() if not isinstance(each.driver, PagePad)]
+        if device is None and len(plugged_in) == 1:
+            [device] = plugged_in
         if device not in able:
             raise BadInput(f"name a device that captures {modality}: {', '.join(able)}")
         return able[device]

@@ -1,0 +1,1 @@
+"""The signature pad in the console's page."""

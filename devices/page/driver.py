@@ -1,0 +1,22 @@
+"""The pad in the console's page, which hands over whole signatures."""
+
+import asyncio
+
+from devices.driver import Driver
+from streamer.frames import Capture
+from streamer.samples import PenTrace
+
+
+class PagePad(Driver):
+    @property
+    def modality(self) -> str:
+        return "signature"
+
+    async def run(self) -> None:
+        self.report_online()
+        await asyncio.Future()
+
+    def submit(self, trace: PenTrace, age: float) -> None:
+        """`age` is how many seconds ago the signature was begun."""
+        now = self.context.clock.monotonic()
+        self.context.emit(Capture(self.context.name, now, now - age, trace))

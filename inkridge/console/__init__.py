@@ -1,0 +1,1 @@
+"""The console in the browser. It calls the administration verbs, and listens on the bus."""

@@ -1,0 +1,94 @@
+"""Signatures from the pad in the page: for an enrolment, for a door, or only to be judged."""
+
+import asyncio
+from typing import TYPE_CHECKING, Annotated, Any, cast
+from uuid import uuid4
+
+import msgspec
+import numpy as np
+from aiohttp import web
+
+from devices.page.driver import PagePad
+from inkridge.console.state import CONSOLE, answer, read_json
+from inkridge.events import Decided
+from inkridge.gateway.station import Station
+from inkridge.store.encoding import encode_sample
+from pipelines.signature.segmentation import MOST_POINTS
+from streamer.errors import BadInput
+from streamer.samples import PenTrace
+
+if TYPE_CHECKING:
+    from inkridge.gateway.gateway import Gateway
+
+CLAIM_SECONDS = 10.0
+
+routes = web.RouteTableDef()
+
+Age = Annotated[float, msgspec.Meta(ge=0, le=86400)]
+Pixels = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
+Points = list[tuple[Age, Pixels, Pixels, bool]]
+
+
+class Signing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    device: str
+    points: Annotated[Points, msgspec.Meta(min_length=1, max_length=MOST_POINTS)]
+    """Seconds ago, x, y and whether it touched. A mouse has no pressure, so none is taken."""
+    person: str | None = None
+    enrolment: str | None = None
+
+    @property
+    def trace(self) -> PenTrace:
+        age, x, y, tip = np.array(self.points, np.float64).T
+        return PenTrace(np.column_stack([age[0] - age, x, y, np.zeros_like(x), tip]))
+
+
+def pads_of(gateway: "Gateway") -> dict[str, Station]:
+    return {n: each for n, each in gateway.stations.items() if isinstance(each.driver, PagePad)}
+
+
+@routes.post("/api/pad")
+async def sign(request: web.Request) -> web.Response:
+    console, signing = request.app[CONSOLE], await read_json(request, Signing)
+    station = pads_of(console.gateway).get(signing.device)
+    if station is None:
+        raise BadInput(f"{signing.device[:64]!r} is not a pad of the console")
+    # A reference must never reach a door, nor a passer-by's signature an enrolment.
+    guide = console.gateway.guides.at(station.name)
+    if signing.enrolment != (guide and guide.progress.id):
+        raise BadInput("the enrolment is over" if signing.enrolment else "the pad is enrolling")
+    if guide:
+        cast(PagePad, station.driver).submit(signing.trace, 0)
+        return answer({})
+    if station.door:
+        return answer(await _present(request, station, station.door, signing))
+    if signing.person is None:
+        raise BadInput("choose whose signature this is")
+    sample = await console.work(encode_sample, signing.trace)
+    trial = {"modality": station.modality, "sample": sample, "person": signing.person}
+    judged = await console.call(request, "judge", trial)
+    return answer({key: judged[key] for key in ("result", "reason", "person")})
+
+
+async def _present(request: web.Request, station: Station, door: str, signing: Signing) -> Any:
+    """With no name, it answers a terminal's claim or follows another factor."""
+    console, transaction = request.app[CONSOLE], str(uuid4())
+    gateway, age = console.gateway, signing.points[0][0]
+    if signing.person is not None:
+        claim = {"person": signing.person, "device": station.name, "seconds": CLAIM_SECONDS}
+        await console.call(request, "claim", claim, transaction)
+        age = 0
+    patience = CLAIM_SECONDS + gateway.core.settings.doors[door].window_seconds
+    with gateway.bus.subscribe(Decided, source=door) as frames:
+        cast(PagePad, station.driver).submit(signing.trace, age)
+        try:
+            async with asyncio.timeout(patience):
+                while True:
+                    frame = await anext(frames)
+                    if isinstance(frame, Decided) and (
+                        frame.decision.transaction == transaction
+                        if signing.person is not None
+                        else station.modality in frame.decision.factors
+                    ):
+                        return frame.decision
+        except TimeoutError:
+            raise BadInput("the door made no decision: see the alarms") from None

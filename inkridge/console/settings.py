@@ -1,0 +1,52 @@
+"""The [console] table. Reading it imports nothing of the console itself."""
+
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from msgspec import Meta
+
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    import ssl
+
+PAD_DRIVER = "console"
+OWN_PAD = "console-pad"
+"""The pad that a console is given when the settings declare none. It has no door."""
+
+HostName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9.-]{1,253}\Z")]
+
+
+class ConsoleSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: Annotated[int, Meta(ge=0, le=65535)] = 8420
+    """0 takes any free one."""
+    names: tuple[HostName, ...] = ()
+    """Host names that it answers to, beside `localhost` and bare addresses."""
+    cert_file: Path | None = None
+    key_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            is_loopback = ip_address(self.host).is_loopback
+        except ValueError:
+            raise ValueError("`host` takes an address, such as 127.0.0.1 or 0.0.0.0") from None
+        if not self.cert_file and (self.key_file or not is_loopback):
+            raise ValueError(f"TLS is needed on {self.host}: give `cert_file` and `key_file`")
+
+    def tls_context(self) -> "ssl.SSLContext | None":
+        if self.cert_file is None:
+            return None
+        import ssl
+
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        try:
+            # With no password given, OpenSSL would ask for one and hold up the doors.
+            context.load_cert_chain(self.cert_file, self.key_file, password="")
+        except OSError as error:
+            files = ", ".join(str(file) for file in (self.cert_file, self.key_file) if file)
+            raise BadInput(f"cannot use the console's TLS files ({files}): {error}") from error
+        return context

@@ -1,0 +1,92 @@
+"""What the console's routes share."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from aiohttp import web
+
+from inkridge.admin.verbs import Standing
+from inkridge.console.attempts import Attempts
+from inkridge.console.logins import Login, Logins
+from inkridge.console.settings import ConsoleSettings
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    from inkridge.gateway.gateway import Gateway
+
+T = TypeVar("T")
+
+MOST_THREADS = 3
+"""Of the gateway's pool, which has five or more: terminals must always find one free."""
+
+
+class Console:
+    def __init__(self, gateway: "Gateway", settings: ConsoleSettings) -> None:
+        self.gateway = gateway
+        self.settings = settings
+        self.port = settings.port
+        self.logins = Logins(gateway.core.clock)
+        self.attempts = Attempts(gateway.core.clock)
+        self.watchers = 0
+        self.remembered: dict[str, Any] = {}
+        """Answers that are slow to work out, and hold until the gateway restarts."""
+        self._threads = asyncio.Semaphore(MOST_THREADS)
+
+    @property
+    def address(self) -> str:
+        settings = self.settings
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        if settings.cert_file and settings.names:
+            host = settings.names[0]
+        host = f"[{host}]" if ":" in host else host
+        return f"{'https' if settings.cert_file else 'http'}://{host}:{self.port}"
+
+    @property
+    def cookie_name(self) -> str:
+        """Two gateways may be reached at one host, through two tunnels."""
+        return f"inkridge-{self.gateway.core.settings.gateway}-{self.port}"
+
+    async def call(self, request: web.Request, verb: str, data: Any, transaction: str = "") -> Any:
+        async with self._threads:
+            await self._let_doors_go_first()
+            return await self.gateway.call(verb, data, actor(request), Standing.OWNER, transaction)
+
+    async def work(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Run something slow, off the event loop."""
+        async with self._threads:
+            await self._let_doors_go_first()
+            return await asyncio.to_thread(function, *arguments)
+
+    async def _let_doors_go_first(self) -> None:
+        """Threads share one interpreter, so no work begins while a decision is being made."""
+        await self.gateway.decide(lambda: None)
+
+
+CONSOLE = web.AppKey("console", Console)
+
+
+def actor(request: web.Request) -> str:
+    return f"console ({request.remote})"
+
+
+def login_of(request: web.Request) -> Login | None:
+    console = request.app[CONSOLE]
+    return console.logins.find(request.cookies.get(console.cookie_name, ""))
+
+
+def answer(value: Any, status: int = 200) -> web.Response:
+    body = msgspec.json.encode(value)
+    return web.Response(body=body, status=status, content_type="application/json")
+
+
+def refusal(status: int, cause: str) -> web.Response:
+    return answer({"error": cause}, status)
+
+
+async def read_json(request: web.Request, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(await request.read(), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise BadInput(f"malformed request: {str(error)[:200]}") from error

@@ -1,0 +1,35 @@
+// The gateway's events. "missed" means that some were lost, so a view should load afresh.
+import { get, url } from "./api.js";
+
+const RETRY_MILLISECONDS = 2000;
+const listeners = new EventTarget();
+
+/** Listen, until `signal` aborts, to events whose names are separated by spaces. */
+export function on(names, listener, signal) {
+  for (const name of names.split(" ")) {
+    listeners.addEventListener(name, (event) => listener(event.detail), { signal });
+  }
+}
+
+function emit(event) {
+  listeners.dispatchEvent(new CustomEvent(event.event, { detail: event }));
+}
+
+/** Resolves once events flow. */
+export function connect() {
+  return new Promise(function open(resolve) {
+    const socket = new WebSocket(location.origin.replace("http", "ws") + url("live"));
+    socket.onmessage = (message) => emit(JSON.parse(message.data));
+    socket.onopen = () => {
+      emit({ event: "connection", isOpen: true });
+      emit({ event: "missed" });
+      resolve();
+    };
+    socket.onclose = async () => {
+      emit({ event: "connection", isOpen: false });
+      // A refused socket does not say why. This goes to the login if that has ended.
+      await get("about").catch(() => {});
+      setTimeout(open, RETRY_MILLISECONDS, resolve);
+    };
+  });
+}

@@ -1,0 +1,77 @@
+// The frame around the views: the menu, the theme, and which view is shown.
+import { about, post } from "./api.js";
+import { fill, h } from "./dom.js";
+import { connect, on } from "./events.js";
+import { icon } from "./parts/icons.js";
+import { notice, toast } from "./parts/widgets.js";
+import { link, VIEWS } from "./views.js";
+
+const main = document.querySelector("main");
+const root = document.documentElement;
+const badge = h("span.badge");
+const menu = new Map();
+let unseenAlarms = [];
+let current = "live";
+let leaving = new AbortController();
+
+function showBadge() {
+  if (current === "alarms") unseenAlarms = [];
+  const shown = unseenAlarms.filter((alarm) => alarm !== "duress" || !VIEWS[current].atDoor);
+  badge.textContent = shown.length || "";
+}
+
+async function route(event) {
+  const [, name, search] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
+  current = Object.hasOwn(VIEWS, name) ? name : "live";
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  document.title = `${VIEWS[current].title} · ${about.gateway} · Inkridge`;
+  for (const item of menu.values()) item.removeAttribute("aria-current");
+  const item = menu.get(VIEWS[current].under ?? current);
+  item?.setAttribute("aria-current", "page");
+  item?.scrollIntoView({ block: "nearest", inline: "center" });
+  showBadge();
+  main.inert = true;
+  const query = Object.fromEntries(new URLSearchParams(search));
+  const content = await import(`./views/${current}.js`)
+    .then((view) => view.default({ query, signal }))
+    .catch((error) => notice("bad", error.message));
+  if (signal.aborted) return;
+  fill(main, content).inert = false;
+  scrollTo(0, 0);
+  if (event) (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const wanted = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  root.dataset.theme = localStorage.theme = wanted === system ? "" : wanted;
+}
+
+async function logOut() {
+  await post("logout");
+  location.replace("/login");
+}
+
+for (const [name, view] of Object.entries(VIEWS)) {
+  if (view.under || (view.table && !about.tables.includes(view.table))) continue;
+  menu.set(name, h("a", { href: link(name) }, icon(view.icon), view.title, name === "alarms" && badge));
+}
+root.dataset.theme = localStorage.theme ?? "";
+fill(document.querySelector("nav"), [...menu.values()]);
+fill(document.querySelector("#gateway"), about.gateway);
+fill(
+  document.querySelector("#account"),
+  h("button", { onclick: switchTheme }, icon("moon"), h("span", "Light or dark")),
+  h("button", { onclick: logOut }, icon("leave"), h("span", "Log out")),
+);
+document.querySelector("#skip").addEventListener("click", () => main.focus());
+on("connection", ({ isOpen }) => (document.querySelector("#offline").hidden = isOpen));
+on("alarm", ({ alarm }) => {
+  unseenAlarms.push(alarm);
+  showBadge();
+});
+addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
+addEventListener("hashchange", route);
+await connect();
+route();

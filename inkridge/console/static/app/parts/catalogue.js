@@ -1,0 +1,40 @@
+// A view of named records that have the verbs list, set and remove: groups and schedules.
+import { call, latest } from "../api.js";
+import { fill, h } from "../dom.js";
+import { on } from "../events.js";
+import { capital } from "../words.js";
+import { ask, confirm, field, input } from "./forms.js";
+import { button, empty, heading, table } from "./widgets.js";
+
+/** `fields(record)` makes the editor's fields, and `read(FormData)` the data of the verb. */
+export async function catalogue({ noun, summary, whenRemoved, headings, cells, fields, read }, signal) {
+  const plural = `${noun}s`;
+  const list = h("section.card.flush");
+  let names = [];
+
+  async function edit(record) {
+    const name = !record && field("Name", input("name", { required: true, maxlength: 100 }));
+    ask(record ? `Edit ${record.name}` : `New ${noun}`, [name, await fields(record)], "Save", async (data) => {
+      const wanted = record?.name ?? data.get("name").trim();
+      // The verb would overwrite it.
+      if (!record && names.includes(wanted.toLowerCase())) throw new Error(`There is already such a ${noun}.`);
+      await call(`${plural}.set`, { name: wanted, ...read(data) });
+    });
+  }
+
+  function row(record) {
+    const { id, name } = record;
+    const remove = () => confirm(`Remove ${name}?`, whenRemoved, "Remove", () => call(`${plural}.remove`, { name: id }));
+    return [h("b", name), ...cells(record), h(".actions.end",
+      button("Edit", () => edit(record), { style: "small", "aria-label": `Edit ${name}`, "data-key": id }),
+      button("Remove", remove, { style: "small danger", "aria-label": `Remove ${name}` }))];
+  }
+
+  const load = latest(() => call(`${plural}.list`), ({ [plural]: records }) => {
+    names = records.map((record) => record.name.toLowerCase());
+    fill(list, records.length ? table(["Name", ...headings, ""], records.map(row)) : empty(`There are no ${plural} yet.`));
+  });
+  on("records missed", load, signal);
+  await load();
+  return [heading(capital(plural), summary, button(`New ${noun}`, () => edit(), { style: "primary", icon: "plus" })), list];
+}

@@ -1,0 +1,66 @@
+// Follows one guided enrolment, from its first prompt to its end.
+import { about, call, post } from "../api.js";
+import { fill, h } from "../dom.js";
+import { on } from "../events.js";
+import { capital } from "../words.js";
+import { form } from "./forms.js";
+import { signaturePad } from "./pad.js";
+import { sampleTile } from "./samples.js";
+import { button, mark } from "./widgets.js";
+
+/** Resolves to its panel, once started. `ended` gets the last progress and the samples' tiles. */
+export async function guidedEnrolment(subject, signal, ended) {
+  let progress = await call("enrolment.start", subject);
+  const { id, device } = progress;
+  const steps = h(".steps", { role: "progressbar", "aria-label": "Samples", "aria-valuemax": progress.needed });
+  const advice = h("p.advice", { role: "status" });
+  const tiles = h(".samples");
+  const following = new AbortController();
+
+  function show(news, picture) {
+    if (news.id !== id || progress.state !== "waiting") return;
+    if (news.tries > progress.tries) {
+      const problem = news.collected <= progress.collected && news.message;
+      tiles.append(sampleTile({ name: `Sample ${news.tries}`, picture, quality: news.quality, problem }));
+    }
+    progress = news;
+    advice.textContent = capital(news.message);
+    steps.ariaValueNow = news.collected;
+    fill(steps, Array.from({ length: news.needed }, (_, n) => h("span", { class: n < news.collected && "done" })));
+    if (news.state !== "waiting") {
+      following.abort();
+      ended(news, tiles);
+    }
+  }
+
+  const cancel = () => call("enrolment.cancel", { id }, { keepalive: true });
+  const cancelButton = button("Cancel", async () => show(await cancel()));
+  const catchUp = async () => show(await call("enrolment.status", { id }));
+  on("enrolment", (event) => show(event.progress, event.picture), following.signal);
+  on("missed", catchUp, following.signal);
+  // Left running, it would enrol the next person at the device under this name.
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel, { signal: following.signal });
+  addEventListener("pagehide", cancel, { signal: following.signal });
+  show(progress);
+
+  const isInPage = about.pads.some((pad) => pad.name === device);
+  return h("section.card", { tabindex: -1 },
+    h(".spread", h("h2", `${capital(progress.modality)} of ${progress.person}`), steps),
+    advice,
+    isInPage ? padForm(device, id, cancelButton) : [
+      h(".waiting", mark("plain", progress.modality), `Waiting at ${device}, which opens nothing meanwhile.`),
+      h(".actions", cancelButton),
+    ],
+    tiles);
+}
+
+function padForm(device, enrolment, cancelButton) {
+  const pad = signaturePad();
+  const buttons = [h("button.primary", "Use this signature"), pad.clearButton, cancelButton];
+  return form(pad.element, buttons, async () => {
+    const points = pad.points();
+    pad.clear();
+    await post("pad", { device, enrolment, points });
+  });
+}

@@ -1,0 +1,57 @@
+// Pages of the audit log, for the views that list it.
+import { about, call, latest } from "../api.js";
+import { fill, h } from "../dom.js";
+import { link } from "../views.js";
+import { clock, count, day, spaced } from "../words.js";
+import { button, chip, empty, pager, table } from "./widgets.js";
+
+const PAGE = 50;
+const TONES = { granted: "good", delivered: "good", denied: "bad", undelivered: "warn", login_failed: "warn" };
+
+function details({ kind, reason, detail }) {
+  const scores = (detail.scores ?? []).map(({ modality, score, threshold }) =>
+    `${spaced(modality)} scored ${score.toFixed(1)}, needing ${threshold.toFixed(1)}`);
+  const said = kind === "decision" ? about.reasons[reason] : /^\w+$/.test(reason) ? spaced(reason) : reason;
+  const notes = [...scores, detail.flaw && spaced(detail.flaw), detail.actor && `By ${detail.actor}`];
+  return [said, notes.filter(Boolean).map((note) => h("small.line", note))];
+}
+
+function row(record) {
+  const { time, kind, result, door, person, person_id: id } = record;
+  const isKnown = person && person !== "(erased)";
+  return [
+    h("time", { datetime: time, title: `Record ${record.number}` }, day(time), " ", clock(time)),
+    chip(kind === "alarm" ? "bad" : TONES[result] ?? "plain", kind === "change" ? result : spaced(result)),
+    door,
+    isKnown ? h("a", { href: link("person", { id }) }, person) : person,
+    details(record),
+  ];
+}
+
+/** `search(where)` shows the newest page that matches, and `refresh` loads the one on show again. */
+export function recordList(whenEmpty) {
+  const element = h("section.card.flush");
+  let where = {};
+  let cursors = [];
+  const turn = (to) => () => ((cursors = to), refresh());
+
+  const refresh = latest(
+    () => call("audit.list", { where: { ...where, before: cursors.at(-1), limit: PAGE + 1 } }),
+    ({ records }) => {
+      const page = records.slice(0, PAGE);
+      if (!page.length) return fill(element, empty(whenEmpty));
+      fill(element,
+        table(["Time", "Event", "Door", "Person", "Details"], page.map(row)),
+        pager(`Page ${cursors.length + 1}, ${count(page.length, "record")}`,
+          button("Newer", turn(cursors.slice(0, -1)), { disabled: !cursors.length, "data-key": "newer" }),
+          button("Older", turn([...cursors, page.at(-1).number]), { disabled: records.length <= PAGE, "data-key": "older" })));
+    },
+  );
+
+  function search(wanted) {
+    where = wanted;
+    return turn([])();
+  }
+
+  return { element, refresh, search };
+}

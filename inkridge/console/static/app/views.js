@@ -1,0 +1,19 @@
+// The views, in the order of the menu. `#/NAME?a=b` calls the default export of views/NAME.js
+// with { query, signal }, and shows the elements that it returns. `signal` aborts on leaving.
+//   table    show it only if the settings have this table
+//   under    keep it out of the menu, and mark this view there instead
+//   atDoor   it may be on show beside a door, so nothing on the page may hint at duress
+export const VIEWS = {
+  live: { title: "Live", icon: "pulse", atDoor: true },
+  enrol: { title: "Enrol", icon: "fingerprint", atDoor: true },
+  sign: { title: "Sign", icon: "signature", atDoor: true },
+  people: { title: "People", icon: "person" },
+  person: { title: "Person", under: "people" },
+  groups: { title: "Groups", icon: "group" },
+  schedules: { title: "Schedules", icon: "calendar" },
+  alarms: { title: "Alarms", icon: "bell" },
+  audit: { title: "Audit log", icon: "list" },
+  "operating-point": { title: "Operating point", icon: "curve" },
+};
+
+export const link = (view, query) => `#/${view}${query ? `?${new URLSearchParams(query)}` : ""}`;

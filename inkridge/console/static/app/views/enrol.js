@@ -1,0 +1,93 @@
+// Enrolment: who and what, then at a device or from files.
+import { about, call, upload } from "../api.js";
+import { fill, h } from "../dom.js";
+import { checkbox, field, form, input, options, personField, select } from "../parts/forms.js";
+import { guidedEnrolment } from "../parts/guided.js";
+import { sampleTile } from "../parts/samples.js";
+import { button, heading, mark, notice } from "../parts/widgets.js";
+import { link } from "../views.js";
+import { capital, count } from "../words.js";
+
+const FILES = "";
+
+function sources(devices, modality) {
+  const isInPage = (device) => about.pads.some((pad) => pad.name === device.name);
+  const able = devices.filter((device) => device.modality === modality);
+  const inPage = (device) => `The pad in this page${about.pads.length > 1 ? ` (${device.name})` : ""}`;
+  return [
+    ...able.filter(isInPage).map((device) => [device.name, inPage(device)]),
+    ...able.filter((device) => !isInPage(device)).map(({ name, online }) => [name, online ? name : `${name} (offline)`]),
+    [FILES, "Files on this computer"],
+  ];
+}
+
+function outcome(enrolment, failure, tiles, again) {
+  const next = enrolment && [
+    enrolment.modality === "signature" && h("a.button.primary", { href: link("sign", { person: enrolment.person }) }, "Try it now"),
+    h("a.button", { href: link("person", { id: enrolment.person_id }) }, "Show the person"),
+  ];
+  return h("section.card", { tabindex: -1 },
+    h(".row",
+      enrolment ? mark("good", "check") : mark("bad", "cross"),
+      h(".grow",
+        h("h2", enrolment ? `Enrolled ${enrolment.person}` : "Not enrolled"),
+        h("p.quiet", enrolment ? `${capital(enrolment.modality)}, from ${count(enrolment.samples, "sample")}.` : capital(failure)))),
+    enrolment?.warnings.map((warning) => notice("warn", capital(warning))),
+    tiles,
+    h(".actions", next, button(enrolment ? "Enrol another" : "Start again", again, { style: !enrolment && "primary" })));
+}
+
+export default async function enrol({ query, signal }) {
+  const { devices } = await call("status");
+  const stage = h(".narrow");
+  const show = (panel) => fill(stage, panel).firstChild.focus();
+  const finish = (enrolment, failure, tiles) => show(outcome(enrolment, failure, tiles, () => show(setup)));
+
+  const modality = select("modality", about.modalities.map((name) => [name, capital(name)]), "signature");
+  const source = h("select", { name: "device" });
+  const files = input("files", { type: "file", multiple: true });
+  const filesField = field("Files", files, "Several samples of one signature, finger, palm or eye.");
+  const dpiField = field("Resolution in dpi", input("dpi", { type: "number", min: 250, max: 1000 }), "If the files do not say, it is 500.");
+
+  function showFields() {
+    filesField.hidden = files.disabled = source.value !== FILES;
+    dpiField.hidden = filesField.hidden || modality.value !== "fingerprint";
+  }
+
+  function offerSources() {
+    fill(source, options(sources(devices, modality.value)));
+    showFields();
+  }
+
+  async function start(data) {
+    const subject = {
+      person: data.get("person"),
+      modality: modality.value,
+      label: data.get("label").trim(),
+      duress: data.has("duress"),
+      replace: data.has("replace"),
+    };
+    if (source.value !== FILES) {
+      const ended = (progress, tiles) => finish(progress.enrolment, progress.message, tiles);
+      return show(await guidedEnrolment({ ...subject, device: source.value }, signal, ended));
+    }
+    const answer = await upload("samples", files.files, { ...subject, dpi: dpiField.hidden ? "" : data.get("dpi") });
+    finish(answer.enrolment, "Leave out or replace the files that are marked.", h(".samples", answer.files.map(sampleTile)));
+  }
+
+  modality.addEventListener("change", offerSources);
+  source.addEventListener("change", showFields);
+  offerSources();
+  const setup = h("section.card", { tabindex: -1 }, form([
+    personField("Name", { required: true, autofocus: true, value: query.person }, "A new name adds the person."),
+    h(".fields", field("Modality", modality), field("Where", source)),
+    filesField,
+    dpiField,
+    h("details", h("summary", "More options"), h(".stack",
+      field("Label", input("label", { maxlength: 100, placeholder: "left thumb" })),
+      checkbox("replace", "Replace their other enrolments of this modality"),
+      checkbox("duress", "For duress: it opens like any other, and raises an alarm"))),
+  ], h("button.primary", "Start"), start));
+
+  return [heading("Enrol", "Teach the gateway a signature, finger, palm or eye."), fill(stage, setup)];
+}

@@ -1,0 +1,125 @@
+// Doors, devices and decisions. It never listens for alarms, so duress looks like any grant.
+import { about, call, latest } from "../api.js";
+import { fill, h } from "../dom.js";
+import { on } from "../events.js";
+import { confirm } from "../parts/forms.js";
+import { icon } from "../parts/icons.js";
+import { button, chip, empty, heading, mark, notice } from "../parts/widgets.js";
+import { link } from "../views.js";
+import { capital, clock, count, day, spaced } from "../words.js";
+
+const SHOWN_DECISIONS = 12;
+// The broker and the clock have no events of their own.
+const POLL_MILLISECONDS = 5000;
+const RULES = { any: "Any one factor", all: "Every factor", fused: "Factors weighed together" };
+
+function decisionRow({ result, reason, person, door, time, flaw, factors }) {
+  const isGranted = result === "granted";
+  return h("li.row", { "data-result": result },
+    mark(isGranted ? "good" : "bad", isGranted ? "check" : "cross"),
+    h(".grow",
+      h("b", isGranted ? `Granted to ${person}` : "Denied"),
+      h("small.line", about.reasons[reason], flaw && ` ${spaced(flaw)}.`)),
+    h(".aside",
+      h("span.where", factors.map((factor) => h("span", { title: factor }, icon(factor))), door),
+      h("time", { datetime: time }, h("small", day(time), " ", clock(time)))));
+}
+
+const fromAudit = (record) => ({
+  ...record,
+  id: record.detail.decision,
+  flaw: record.detail.flaw,
+  factors: record.detail.scores.map((score) => score.modality),
+});
+
+function deviceRow({ name, modality, online, detail }) {
+  return h("li.row.device",
+    icon(modality),
+    h(".grow", name, detail && h("small.line", capital(detail))),
+    chip(!online ? "bad" : detail ? "warn" : "good", online ? "Online" : "Offline"));
+}
+
+function lockdownButton(door, isLocked, style) {
+  const what = door ?? "every door";
+  const attributes = { style, "data-key": `lockdown ${what}`, icon: "lock" };
+  const name = (words) => ({ ...attributes, "aria-label": door && `${words}: ${door}` });
+  if (isLocked) return button("End lockdown", () => call("lockdown.end", { door }), name("End lockdown"));
+  const start = () => confirm(`Lock down ${what}?`, "Everyone is denied until you end it.", "Lock down",
+    () => call("lockdown.start", { door }));
+  return button(door ? "Lock down" : "Lock down all", start, name("Lock down"));
+}
+
+function doorCard(door, devices, lockdowns) {
+  const skew = Math.abs(door.controller_skew_seconds);
+  return h("section.card.door", { "aria-label": door.name },
+    h(".row",
+      mark(door.lockdown ? "bad" : "plain", door.lockdown ? "lock" : "door"),
+      h(".grow", h("h2", door.name), h("small", door.lockdown ? "In lockdown" : RULES[door.rule] ?? door.rule)),
+      !lockdowns.includes("*") && lockdownButton(door.name, door.lockdown, "small")),
+    skew > 1 && notice("warn", `Its controller's clock is ${skew.toFixed(1)} s off.`),
+    h("ul", devices.filter((device) => device.door === door.name).map(deviceRow)));
+}
+
+function warnings(status, lockdowns) {
+  return [
+    lockdowns.includes("*") && notice("bad", "Every door is in lockdown."),
+    status.broker_problem && notice("warn", `The broker is out of reach: ${status.broker_problem}`),
+    status.clock_behind_seconds > 0 && notice("warn", "The clock is wrong: people with a schedule or dates are denied."),
+    status.people < 2 && notice("plain",
+      h(".grow", h("b", "Try it with your own signature."), " Sign a few times in this page, then see if it knows you."),
+      h("a.button.primary", { href: link("enrol") }, "Enrol your signature")),
+  ];
+}
+
+export default async function live({ signal }) {
+  const [summary, action, notices, doors] = [h("span"), h("div"), h(".stack"), h(".stack")];
+  const feed = h("ul.feed", { "aria-label": "Decisions" });
+  const announcer = h("p.unseen", { role: "status" });
+  let decisions = [];
+  let drawn;
+
+  const loadStatus = latest(() => Promise.all([call("status"), call("lockdown.list")]), (answers) => {
+    if (drawn === (drawn = JSON.stringify(answers))) return;
+    const [status, { doors: lockdowns }] = answers;
+    const online = status.devices.filter((device) => device.online).length;
+    const spare = status.devices.filter((device) => !device.door);
+    fill(summary, `${count(status.doors.length, "door")} · ${online} of ${count(status.devices.length, "device")} online · `,
+      count(status.people, "person", "people"));
+    fill(action, lockdownButton(undefined, lockdowns.includes("*"), "danger"));
+    fill(notices, warnings(status, lockdowns));
+    fill(doors,
+      status.doors.map((door) => doorCard(door, status.devices, lockdowns)),
+      spare.length > 0 && h("section.card.door", h("h2", "For enrolment only"), h("ul", spare.map(deviceRow))));
+  });
+
+  function add(more) {
+    const byId = new Map([...more, ...decisions].map((each) => [each.id, each]));
+    decisions = [...byId.values()].sort((a, b) => b.sequence - a.sequence).slice(0, SHOWN_DECISIONS);
+    fill(feed, decisions.length ? decisions.map(decisionRow) : h("li", empty("Decisions appear here as they are made.")));
+  }
+
+  async function loadDecisions() {
+    const { records } = await call("audit.list", { where: { kind: "decision", limit: SHOWN_DECISIONS } });
+    add(records.map((record) => ({ ...fromAudit(record), sequence: record.detail.sequence })));
+  }
+
+  on("decision", ({ decision, time }) => {
+    add([{ ...decision, time }]);
+    feed.firstChild.classList.add("fresh");
+    announcer.textContent = `${capital(decision.result)} at ${decision.door}`;
+  }, signal);
+  on("device records missed", loadStatus, signal);
+  on("missed", loadDecisions, signal);
+  // While the gateway is away, the frame already says so.
+  const poll = setInterval(() => loadStatus().catch(() => {}), POLL_MILLISECONDS);
+  signal.addEventListener("abort", () => clearInterval(poll));
+  await Promise.all([loadStatus(), loadDecisions()]);
+
+  return [
+    heading("Live", summary, action),
+    notices,
+    h(".columns",
+      h("section.card", h(".spread", h("h2", "Decisions"), h("a", { href: link("audit", { kind: "decision" }) }, "See all")), feed, announcer),
+      doors),
+  ];
+}

@@ -1,0 +1,84 @@
+// What a threshold means in false accepts and false rejects.
+import { get, upload } from "../api.js";
+import { fill, h } from "../dom.js";
+import { detChart, histogramChart } from "../parts/charts.js";
+import { field, select } from "../parts/forms.js";
+import { button, empty, fileButton, heading, notice } from "../parts/widgets.js";
+import { capital, number, oneIn, percent } from "../words.js";
+
+/** Kept while the page is open. The gateway keeps nothing of it. */
+let uploaded = null;
+
+function errorFigure(title, rate, trials, what) {
+  const errors = Math.round(rate * trials);
+  const bound = 1 - 0.05 ** (1 / trials);
+  const doubt = errors === 0 ? ` The true rate may still be ${percent(bound)}, or more if few people took part.`
+    : errors < 30 ? " So few errors give only a rough rate." : "";
+  return h(".figure", h("small", title), h("b", percent(rate)),
+    h("small", rate > 0 && rate <= 0.5 && `${oneIn(rate)}: `, `${number(errors)} of ${number(trials)} ${what}.${doubt}`));
+}
+
+function settingsLines({ modality, method }, threshold) {
+  return [`[${modality}]`, method && `method = ${JSON.stringify(method)}`, `threshold = ${threshold}`].filter(Boolean).join("\n");
+}
+
+function explorer(scores, curve) {
+  const { points, configured_stop: configured, equal_stop: equal } = curve;
+  const charts = [detChart(curve), histogramChart(curve)];
+  const slider = h("input", { type: "range", min: 0, max: points.length - 1 });
+  const [figures, lines] = [h(".figures"), h("pre")];
+
+  function move(stop) {
+    const { threshold, far, frr } = points[(slider.value = stop)];
+    const shown = String(Number(threshold.toPrecision(4)));
+    for (const chart of charts) chart.move(points[stop]);
+    slider.ariaValueText = `${shown}: ${percent(far)} false accepts, ${percent(frr)} false rejects`;
+    lines.textContent = settingsLines(scores, threshold);
+    fill(figures,
+      h(".figure", h("small", "Threshold"), h("b", shown),
+        h("small", stop === configured ? "The one that this gateway uses." : "A score this high or higher is accepted.")),
+      errorFigure("False accepts", far, curve.impostor, `attempts by ${curve.against} get in`),
+      errorFigure("False rejects", frr, curve.genuine, "genuine attempts are turned away"));
+  }
+
+  slider.addEventListener("input", () => move(slider.valueAsNumber));
+  move(configured ?? equal);
+  return [
+    h("section.card", figures, field("Threshold: more convenient to the left, more secure to the right", slider),
+      h(".actions",
+        configured !== null && button("This gateway's threshold", () => move(configured), { style: "small" }),
+        button(`Equal errors, ${percent(curve.eer)}`, () => move(equal), { style: "small" }))),
+    h(".columns.even",
+      h("section.card", h("h2", "DET curve"), charts[0].element),
+      h("section.card",
+        h(".spread", h("h2", "Scores"), h("small.legend", h("span.impostor", capital(curve.against)), h("span.genuine", "Genuine"))),
+        charts[1].element)),
+    scores.file && scores.modality && h("section.card", h("h2", "To use this threshold"),
+      h("p.quiet", "The slider changes nothing. Put these lines in the settings, and reload the gateway."), lines),
+  ];
+}
+
+function provenance({ file, modality, writers }) {
+  if (file) return notice("plain", h("div", "Scores from ", h("b", file), modality && ` (${modality})`, "."));
+  return notice("warn", h("div",
+    h("b", "An illustration, not your error rates."),
+    ` This gateway's matcher scored ${writers} synthetic writers, and real people differ. For your own, run `,
+    h("code", "inkridge evaluate MODALITY DIR --save-scores scores.csv"), " and upload the file."));
+}
+
+export default function operatingPoint() {
+  const stage = h(".stack", empty("Scoring synthetic signatures…"));
+
+  function show(scores) {
+    const body = h(".stack");
+    const against = select("against", scores.curves.map((curve, n) => [n, capital(curve.against)]));
+    const draw = () => fill(body, explorer(scores, scores.curves[against.value]));
+    against.addEventListener("change", draw);
+    fill(stage, h(".provenance", provenance(scores), field("Against", against)), draw());
+  }
+
+  if (uploaded) show(uploaded);
+  else get("scores/synthetic").then((scores) => uploaded || show(scores));
+  const take = async (files) => show((uploaded = await upload("scores", files)));
+  return [heading("Operating point", "What a threshold means in false accepts and false rejects.", fileButton("Upload scores", take, "primary")), stage];
+}

@@ -31,13 +31,10 @@ FIRST_PROBE = 10
 
 
 def doors(count: int) -> str:
-    return (
-        "".join(
-            f'[doors.d{n}]\nfailures_before_delay = 0\n[devices.pad{n}]\ndriver = "hid"\ndoor = "d{n}"\n'
-            for n in range(count)
-        )
-        + f"[terminals.desk]\ndoors = {json.dumps([f'd{n}' for n in range(count)])}\n"
-    )
+    names = [f"d{n}" for n in range(count)]
+    tables = [f"[doors.{name}]\nfailures_before_delay = 0" for name in names]
+    tables += [f'[devices.pad{n}]\ndriver = "hid"\ndoor = "d{n}"' for n in range(count)]
+    return "\n".join([*tables, f"[terminals.desk]\ndoors = {json.dumps(names)}"])
 
 
 @asynccontextmanager

@@ -20,6 +20,7 @@ from streamer.frames import (
     PadButton,
     PenFrame,
     PoorCapture,
+    Tick,
 )
 from streamer.samples import Sample
 from streamer.segmenting import segment
@@ -28,8 +29,8 @@ OUTCOME_SECONDS = 2.0
 
 DriverFactory = Callable[[DriverContext], Driver]
 
-DEVICE_FRAMES = (PenFrame, PadButton, Capture, PoorCapture, ModuleMatch, FramesLost, DeviceState)
 _WHOLE_FRAMES = (PadButton, Capture, PoorCapture, ModuleMatch)
+DEVICE_FRAMES = (*_WHOLE_FRAMES, PenFrame, FramesLost, DeviceState, Tick)
 
 logger = logging.getLogger(__name__)
 

@@ -93,7 +93,7 @@ class Player:
             self._core.directory.find(Person, name)
         loop = asyncio.get_running_loop()
         began = loop.time()
-        with self._bus.subscribe(*DEVICE_FRAMES, Tick, source=self.device) as arrived:
+        with self._bus.subscribe(*DEVICE_FRAMES, source=self.device) as arrived:
             for event in _interleave(frames, claims, self.device):
                 if isinstance(event, TimedClaim):
                     self._place(event)

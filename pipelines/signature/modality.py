@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import msgspec
 import numpy as np
@@ -19,6 +19,8 @@ from streamer.samples import PenTrace, Sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from streamer.segmenting import Segmenter
 
 Template = tuple[list[Series], float]
 
@@ -80,6 +82,11 @@ class Signature(Modality[Series, Template]):
 
     def draw(self, figure: "Figure", sample: Sample, template: Template | None = None) -> None:
         figure.subplots().plot(*self.extract(sample)[:, :2].T)
+
+    def segmenter(self, has_ok_button: bool) -> "Segmenter":
+        from pipelines.signature.segmentation import PenSegmenter
+
+        return PenSegmenter(cast(SignatureSettings, self.settings).idle_seconds, has_ok_button)
 
     def find_corpus(self, folder: Path) -> list[CorpusEntry] | None:
         return corpora.find_corpus(folder)

@@ -1,0 +1,166 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from inkridge.cli import COMMANDS, main
+from pipelines.signature.modality import Signature
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def as_json(*arguments, status=0):
+    return json.loads(run(*arguments, "--json", status=status).stdout)
+
+
+@pytest.fixture
+def initialised():
+    run("init", "--no-compile")
+
+
+@pytest.fixture
+def signed(tmp_path):
+    def save(person, attempt, rows=slice(None)):
+        path = tmp_path / f"{person}-{attempt}.csv"
+        points = Signature().synthesise(person, attempt).points[rows]
+        np.savetxt(path, points, delimiter=",", header="t,x,y,pressure,tip", comments="")
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_with_an_example(name):
+    assert f"inkridge {name}" in run(name, "--help").stdout.split("Example", 1)[1]
+
+
+def test_help_loads_nothing_heavy():
+    probe = "import sys, inkridge.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert not {"numpy", "asyncio", "msgspec"} & set(loaded)
+
+
+def test_commands_before_init_say_what_to_do():
+    assert "inkridge init" in run("people", "list", status=2).stderr
+    assert "inkridge init" in run("run", status=2).stderr
+
+
+def test_init_again_keeps_everything(initialised, home):
+    run("people", "add", "guest")
+    before = [(home / name).read_bytes() for name in ("settings.toml", "master.key")]
+    assert as_json("init", "--no-compile")["created"] is False
+    assert [(home / name).read_bytes() for name in ("settings.toml", "master.key")] == before
+    assert [person["name"] for person in as_json("people")] == ["guest"]
+
+
+def test_enroll_verify_and_identify(initialised, signed):
+    for person in (1, 2):
+        run("enroll", f"writer-{person}", "signature", *(signed(person, n) for n in range(5)))
+    assert as_json("verify", "writer-1", "signature", signed(1, 10))["result"] == "granted"
+    assert (
+        as_json("verify", "writer-1", "signature", signed(2, 10), status=1)["reason"] == "no_match"
+    )
+    assert as_json("identify", "signature", signed(2, 10))["person"] == "writer-2"
+    assert as_json("identify", "signature", signed(3, 10), status=1)["person"] is None
+    run("people", "disable", "writer-1")
+    assert (
+        as_json("verify", "writer-1", "signature", signed(1, 10), status=1)["reason"] == "disabled"
+    )
+    assert "no person named" in run("verify", "x", "signature", signed(1, 10), status=2).stderr
+    assert "unknown modality" in run("identify", "voice", signed(1, 10), status=2).stderr
+    dot = signed(1, 11, slice(3))
+    assert dot.name in run("verify", "writer-2", "signature", dot, status=2).stderr
+
+
+def test_a_failed_enrolment_stores_nothing(initialised, signed):
+    good = [signed(1, n) for n in range(4)]
+    dot = signed(1, 4, slice(3))
+    assert dot.name in run("enroll", "writer", "signature", *good, dot, status=2).stderr
+    assert "samples, not 1" in run("enroll", "writer", "signature", good[0], status=2).stderr
+    assert "running gateway" in run("enroll", "writer", "signature", status=2).stderr
+    assert as_json("people", "list") == []
+
+
+def test_enrolling_again_adds_unless_told_to_replace(initialised, signed):
+    for person, options, count in [(1, (), 1), (2, (), 2), (3, ("--replace",), 1)]:
+        run("enroll", "writer", "signature", *(signed(person, n) for n in range(5)), *options)
+        assert len(as_json("people", "show", "writer")["enrolments"]) == count
+    run("verify", "writer", "signature", signed(1, 10), status=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,groups,valid_until,card\nZoë,staff|default,2030-06-30,0042\nguest,,,\n",
+        "\ufeffStaff list\r\n\r\nName;Groups;Valid until;CARD\r\n"
+        "Zoë;Staff, default;30.06.2030;42\r\n;;;\r\nguest;;;\r\n",
+        'name\tgroups\tvalid-until\tcard\nZoë\tstaff;default\t"June 30, 2030"\t42\nguest\t\t\t\n',
+    ],
+)
+def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, text):
+    run("groups", "set", "staff", "--door", "front")
+    (tmp_path / "people.csv").write_bytes(text.encode())
+    assert as_json("people", "import", tmp_path / "people.csv")["added"] == 2
+    keys = ("name", "groups", "valid_until", "card")
+    assert [[person[key] for key in keys] for person in as_json("people", "list")] == [
+        ["guest", [], None, None],
+        ["Zoë", ["staff", "default"], "2030-06-30", 42],
+    ]
+    assert as_json("people", "import", tmp_path / "people.csv")["unchanged"] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "name,valid_until\na,2030-01-01\nb,01/02/2030\n",
+            "line 3: valid_until: '01/02/2030' could",
+        ),
+        ("name,valid_until\na,2030-06\n", "more than one day"),
+        ("name,valid_until\na,47664\n", "not a date"),
+        ("name,expires\na,2030-01-01\n", "unknown column 'expires'"),
+        ("name,groups\na,default\nb,nobody\n", "no group named 'nobody'"),
+        ("name,card\na,1.2E+11\n", "not a card number"),
+        ("name\na\nA\n", "listed twice"),
+    ],
+)
+def test_an_import_with_one_fault_changes_nothing(initialised, tmp_path, text, cause):
+    (tmp_path / "people.csv").write_text(text)
+    assert cause in run("people", "import", tmp_path / "people.csv", status=2).stderr
+    assert as_json("people", "list") == []
+
+
+def test_names_are_unique_and_stay_text(initialised):
+    for name in ("=1+1", "x'); DROP TABLE audit; --", "<script>"):
+        run("people", "add", name)
+    assert "already" in run("people", "add", " <SCRIPT>", status=2).stderr
+    assert "control" in run("people", "add", "a\x1b[2Jb", status=2).stderr
+    exported = list(csv.DictReader(io.StringIO(run("audit", "--kind", "change", "--csv").stdout)))
+    assert [row["person"] for row in exported] == ["'=1+1", "x'); DROP TABLE audit; --", "<script>"]
+    assert [record["person"] for record in as_json("audit", "--person", "=1+1")] == ["=1+1"]
+    assert as_json("audit", "--since", "2999-01-01") == []
+    assert "whole" in run("audit", "--verify").stdout
+
+
+def test_policy_from_the_command_line(initialised):
+    run("schedules", "set", "office", "mon-fri 08:00-18:00")
+    run("groups", "set", "staff", "--door", "front", "--schedule", "office")
+    run("people", "add", "guest", "--group", "staff", "--valid-until", "2030-06-30")
+    assert "2030-06-30" in run("people", "list").stdout
+    cleared = as_json("people", "update", "guest", "--valid-until", "none")
+    assert (cleared["valid_until"], cleared["groups"]) == (None, ["staff"])
+    assert "office" in run("groups", "list").stdout
+    run("lockdown", "start", "front")
+    assert as_json("status")["doors"][0]["lockdown"] is True
+    first = run("keys", "show", "door", "front").stdout
+    assert run("keys", "rotate", "door", "front").stdout not in (first, "")
+    assert "under way" in run("keys", "rotate", "door", "front", status=2).stderr

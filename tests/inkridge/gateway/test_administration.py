@@ -1,0 +1,105 @@
+import asyncio
+import json
+import signal
+import sys
+
+import pytest
+
+from streamer.errors import BadInput
+from streamer.frames import PadButton
+from streamer.samples import PenTrace
+from tests.rig import hands, rig, settings_for, until
+
+
+@pytest.fixture
+async def site(mosquitto):
+    async with rig(settings_for(mosquitto), hands(pad="signature")) as started:
+        yield started
+
+
+async def start_command(*arguments):
+    pipe = asyncio.subprocess.PIPE
+    command = (sys.executable, "-m", "inkridge", *arguments)
+    return await asyncio.create_subprocess_exec(*command, stdout=pipe, stderr=pipe)
+
+
+async def give(site, sample):
+    """Present a sample to the guided enrolment, and return its progress afterwards."""
+    guide = site.gateway.guides.at("pad")
+    tries = guide.progress.tries
+    site.driver("pad").give(sample)
+    await until(lambda: guide.progress.tries > tries)
+    return guide.progress
+
+
+async def test_people_are_administered_over_mqtt_by_administrators_alone(site):
+    async with site.terminal("office") as office, site.terminal("desk") as desk:
+        await office.request("people.add", name="a")
+        await office.request("people.import", people=[{"name": "A", "card": 7}, {"name": "b"}])
+        await office.request("people.rename", person="a", name="c")
+        await office.request("people.disable", person="c")
+        await office.request("people.erase", person="b")
+        [person] = (await office.request("people.list"))["people"]
+        assert (person["name"], person["enabled"], person["card"]) == ("c", False, 7)
+        for caller, verb, cause in [
+            (desk, "people.list", "not allowed"),
+            (office, "audit.list", "not allowed"),
+            (office, "keys.show", "not allowed"),
+            (office, "enrolment.add", "not allowed"),
+            (office, "open", "unknown verb"),
+            (office, "people.add", "missing required field `name`"),
+        ]:
+            with pytest.raises(BadInput, match=cause):
+                await caller.request(verb)
+    assert {record["detail"]["actor"] for record in await site.audit(kind="change")} == {"office"}
+
+
+async def test_guided_enrolment_asks_again_for_what_is_poor_or_disagrees(site):
+    async with site.terminal("office") as office:
+        started = await office.request("enrolment.start", person="writer", modality="signature")
+        dot = PenTrace(site.sample("signature", 1, 0).points[:3])
+        assert (await give(site, dot)).collected == 0
+        for person, attempt in [(1, 0), (2, 0), (1, 1), (1, 2)]:
+            await give(site, site.sample("signature", person, attempt))
+        progress = await give(site, site.sample("signature", 1, 3))
+        assert (progress.collected, progress.message[:18]) == (4, "number 2 disagrees")
+        await give(site, site.sample("signature", 1, 4))
+        await until(lambda: not site.gateway.guides.at("pad"))
+        assert (await office.request("enrolment.status", id=started["id"]))["state"] == "done"
+    assert not await site.audit(kind="decision")
+    assert max(len(m.payload) for m in site.seen.on("inkridge/gateway/enrolment/+")) < 600
+    async with site.terminal() as desk:
+        answer = await desk.claim("writer", "pad")
+        site.driver("pad").give(site.sample("signature", 1, 10))
+        assert (await answer).result == "granted"
+
+
+async def test_a_cancelled_enrolment_stores_nothing(site):
+    subject = {"person": "writer", "modality": "signature"}
+    started = await site.call("enrolment.start", **subject)
+    with pytest.raises(BadInput, match="busy"):
+        await site.call("enrolment.start", **subject)
+    await give(site, site.sample("signature", 1, 0))
+    assert (await site.call("enrolment.cancel", id=started.id)).state == "cancelled"
+    started = await site.call("enrolment.start", **subject)
+    guide = site.gateway.guides.find(started.id)
+    await site.gateway._route(PadButton("pad", 0, "cancel"))
+    await until(lambda: guide.progress.state == "cancelled")
+    assert (await site.call("people.list"))["total"] == 0
+
+
+async def test_the_command_line_works_through_the_running_gateway(site):
+    enroll = await start_command("enroll", "writer", "signature", "--json")
+    assert b"1 of 5" in await enroll.stderr.readline()
+    for attempt in range(5):
+        await give(site, site.sample("signature", 1, attempt))
+    assert json.loads((await enroll.communicate())[0])["samples"] == 5
+
+    interrupted = await start_command("enroll", "other", "signature")
+    await interrupted.stderr.readline()
+    interrupted.send_signal(signal.SIGINT)
+    assert await interrupted.wait() == 130
+    assert not site.gateway.guides.at("pad")
+
+    assert await (await start_command("people", "disable", "writer")).wait() == 0
+    assert not (await site.call("people.show", person="writer"))["enabled"]

@@ -1,0 +1,62 @@
+import asyncio
+
+import pytest
+
+from streamer.broker import Broker
+from streamer.mqtt import MqttLink
+from streamer.tasks import in_background
+from tests.rig import subscriber, until
+
+
+@pytest.fixture(params=["5", "3.1.1"])
+def link(request, mosquitto):
+    return MqttLink(Broker(port=mosquitto.port, protocol=request.param), "status")
+
+
+async def test_after_an_outage_it_resubscribes_restores_state_and_drops_what_expired(
+    link, mosquitto
+):
+    received = []
+
+    async def note(topic, payload):
+        received.append(payload)
+
+    link.subscribe("out", note)
+    link.set_state("state", b"kept")
+    async with in_background(link.run()):
+        await until(lambda: link.is_connected)
+        mosquitto.stop()
+        await until(lambda: link.problem)
+        patient = link.publish_soon("out", b"patient", 60)
+        assert not await link.publish("out", b"hasty", 0.05)
+        mosquitto.start()
+        assert await patient
+        await until(lambda: received)
+        async with subscriber(mosquitto.port) as seen:
+            assert await seen.next_payload("state") == b"kept"
+            assert await seen.next_payload("status") == b"online"
+            assert not seen.on("out")
+    assert received == [b"patient"]
+
+
+async def test_the_will_speaks_when_the_connection_dies(link, mosquitto):
+    async with subscriber(mosquitto.port) as seen, in_background(link.run()):
+        assert await seen.next_payload("status") == b"online"
+        link._client._client.socket().shutdown(2)
+        assert [await seen.next_payload("status") for _ in range(2)] == [b"offline", b"online"]
+
+
+async def test_a_failing_handler_does_not_stop_the_link(link, mosquitto):
+    handled = asyncio.Event()
+
+    async def fragile(topic, payload):
+        if payload == b"bad":
+            raise ValueError
+        handled.set()
+
+    link.subscribe("in", fragile)
+    async with in_background(link.run()):
+        for payload in (b"bad", b"good"):
+            await link.publish("in", payload, 60)
+        await until(handled.is_set)
+    assert not link.is_connected

@@ -11,8 +11,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from benchmarks.data import corpus
 from pipelines.codes.modality import CodeModality, CodeSettings
 from pipelines.codes.records import Features, Pixels
+from pipelines.evaluation.corpus import find_entries
 from pipelines.evaluation.metrics import Curve
 from pipelines.modality import CorpusEntry
 from streamer.errors import Refused
@@ -57,6 +59,15 @@ def turned(degrees: float) -> Change:
     return turn
 
 
+def entries_of(modality: CodeModality, relative: str) -> list[CorpusEntry]:
+    """Ends the benchmark, without failing it, if the corpus is not on this machine."""
+    folder = corpus(relative)
+    if folder is None:
+        print(f"Skipped: {relative} is under neither INKRIDGE_DATA nor INKRIDGE_PRIVATE_DATA.")
+        raise SystemExit
+    return find_entries(modality, folder)
+
+
 def extract_all(
     modality: CodeModality, entries: Sequence[CorpusEntry], change: Change = np.asarray
 ) -> Extracted:
@@ -79,11 +90,6 @@ def _score(
         for probe in (probes[n] for n in tried):
             scores.append(modality.compare(template, probe) if template and probe else math.nan)
     return np.array(scores)
-
-
-def print_header() -> None:
-    print("| | EER | FRR at FAR 0.01% | FRR at the default | false accepts | images refused |")
-    print("|---|---|---|---|---|---|")
 
 
 def print_row(
@@ -120,7 +126,9 @@ def print_table(
     count = modality.guided_references
     later = sorted({n for _, tried in plan for n in tried} & {n for p in people for n in p[count:]})
     vectors = type(modality)(CodeSettings(method="mahalanobis"))
-    print_header()
+    print(f"{entries[0].person} to {entries[-1].person}, which nothing was fitted on\n")
+    print("| | EER | FRR at FAR 0.01% | FRR at the default | false accepts | images refused |")
+    print("|---|---|---|---|---|---|")
     print_row("one reference", modality, entries, plan, plain, plain)
     guided = [(own[:count], later) for own in people]
     print_row(f"{count} references", modality, entries, guided, plain, plain)
@@ -142,7 +150,7 @@ def print_speeds(modality: CodeModality, pictures: Sequence[Pixels], scale: floa
     modality.warm_up()
     print("| step | time |\n|---|---|")
     for batch in (pictures, [resized(scale)(pixels) for pixels in pictures]):
-        each = np.mean([_seconds(partial(modality.encode, pixels)) for pixels in batch])
+        each = sum(_seconds(partial(modality.encode, pixels)) for pixels in batch) / len(batch)
         print(f"| one image of {batch[0].shape[1]} by {len(batch[0])} | {each * 1e3:.1f} ms |")
     probe, *others = (modality.encode(pixels) for pixels in pictures)
     templates = [modality.enroll([features]) for features in others]

@@ -1,19 +1,14 @@
 """Iris error rates on MMU2: all pairs of images, each eye an identity of its own."""
 
 from benchmarks import codes
-from benchmarks.data import corpus
 from pipelines.codes.training import halves
 from pipelines.iris.modality import Iris
 
 
 def main() -> None:
-    iris, folder = Iris(), corpus("iris/mmu2")
-    entries = iris.find_corpus(folder) if folder else None
-    if not entries:
-        print("Skipped: iris/mmu2 is not under INKRIDGE_PRIVATE_DATA.")
-        return
+    iris = Iris()
+    entries = codes.entries_of(iris, "iris/mmu2")
     unseen = halves(entries)[1]
-    print(f"Eyes {unseen[0].person} to {unseen[-1].person}, which nothing was fitted on\n")
     pairs = [([n], list(range(n + 1, len(unseen)))) for n in range(len(unseen) - 1)]
     cameras: dict[str, codes.Change] = {
         "shrunk to a radius near 45": codes.resized(0.8),

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from benchmarks import codes
-from benchmarks.data import corpus
 from pipelines.codes.records import Pixels
 from pipelines.codes.training import halves
 from pipelines.modality import CorpusEntry
@@ -23,13 +22,9 @@ def lit_from_the_side(pixels: Pixels) -> Pixels:
 
 
 def main() -> None:
-    palm, folder = Palm(), corpus("palm/tongji")
-    entries = palm.find_corpus(folder) if folder else None
-    if not entries:
-        print("Skipped: palm/tongji is not under INKRIDGE_DATA.")
-        return
+    palm = Palm()
+    entries = codes.entries_of(palm, "palm/tongji")
     unseen = halves(entries)[1]
-    print(f"Palms {unseen[0].person} to {unseen[-1].person}, which nothing was fitted on\n")
     cameras: dict[str, codes.Change] = {
         "64 pixels wide": codes.resized(0.5),
         "blurred by 1.5 pixels": codes.blurred(1.5),

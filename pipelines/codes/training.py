@@ -57,10 +57,11 @@ def halves(entries: list[CorpusEntry]) -> tuple[list[CorpusEntry], list[CorpusEn
 def train(kind: type[CodeModality], folders: list[Path], output: Path | None) -> str:
     """Write the parameters, and return a summary."""
     modality = kind()
-    fitting, checking = zip(*(halves(find_entries(modality, f)) for f in folders), strict=True)
-    samples = _extract(modality, fitting)
-    count = len(set(samples.people))
-    if 2 * count < _FEWEST_PEOPLE:
+    parts = [halves(find_entries(modality, folder)) for folder in folders]
+    most = _MOST_SAMPLES // len(folders)
+    fitting, checking = ([part[side][:most] for part in parts] for side in (0, 1))
+    samples, others = _extract(modality, fitting), _extract(modality, checking)
+    if 2 * min(len(set(samples.people)), len(set(others.people))) < _FEWEST_PEOPLE:
         raise BadInput(f"training needs usable samples of at least {_FEWEST_PEOPLE} people")
     measurements = np.array([features.measurements for features in samples.features])
     similarities = {
@@ -79,17 +80,17 @@ def train(kind: type[CodeModality], folders: list[Path], output: Path | None) ->
         Projection.fit(measurements, samples.people),
         {method: Calibration.fit(*samples.split(table)) for method, table in similarities.items()},
     ).save(path)
-    others = _extract(modality, checking)
     checks = [_check(kind(CodeSettings(method=m, parameters=path)), others) for m in METHODS]
     wrote = f"Wrote {path}, fitted on {len(measurements)} samples ({fitted_on})."
-    return "\n".join([f"{wrote} On the other people:", *checks])
+    usable = f"{len(others.features)} usable samples of {sum(map(len, checking))}"
+    return "\n".join([wrote, f"On the other people, with {usable}:", *checks])
 
 
-def _extract(modality: CodeModality, corpora: tuple[list[CorpusEntry], ...]) -> Labelled:
+def _extract(modality: CodeModality, corpora: list[list[CorpusEntry]]) -> Labelled:
     features, visits, people = [], [], []
     numbers: dict[tuple[int, str], int] = {}
     for corpus, entries in enumerate(corpora):
-        for entry in entries[: _MOST_SAMPLES // len(corpora)]:
+        for entry in entries:
             try:
                 features.append(modality.extract(modality.read(entry.path)))
             except Refused:

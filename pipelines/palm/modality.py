@@ -55,6 +55,6 @@ class Palm(CodeModality):
         show(panels[1], creases.relief, "lighting removed")
         show(panels[2], creases.lines.min(axis=0), "creases")
         direction = np.where(creases.visible, creases.lines.argmin(axis=0), np.nan)
-        show(panels[3], direction, "crease direction, where visible", "twilight")
+        show(panels[3], direction, "crease direction", "twilight")
         show(panels[4], creases.lines[0] > 0, "code: upright creases")
         show(panels[5], creases.lines[len(creases.lines) // 2] > 0, "code: level creases")

@@ -144,6 +144,7 @@ def test_the_other_trait_and_a_signature_are_refused(modality):
         modality.extract(PenTrace(np.zeros((10, 5))))
 
 
+@pytest.mark.soak
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", NAMES)
 @settings(max_examples=rounds(40, 1500))

@@ -1,8 +1,4 @@
-"""Exact dynamic time warping.
-
-The cells of one anti-diagonal do not depend on each other, so the table is swept diagonal by
-diagonal in loops that the compiler vectorises on any processor.
-"""
+"""Exact dynamic time warping."""
 
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -11,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipelines.kernel import kernel
+from pipelines.signature.wavefront import LANES, cross_strip
 from streamer.errors import BadInput
 
 Series = NDArray[np.float32]
@@ -18,8 +15,7 @@ Series = NDArray[np.float32]
 Path = NDArray[np.int64]
 """Two rows: the positions in the first series, and those that they match in the second."""
 
-_LANES = 16  # Diagonals are overrun to a multiple of this, which spares a scalar remainder loop.
-_GROUP = 5  # Features summed in one pass over a diagonal, after the two that the last pass takes.
+_SINGLE_PRECISION_STEPS = 4000  # Rounding errors add up along longer paths.
 _SINGLE_PRECISION_FLOOR = 2e-3  # Of the data's range: closer series need double precision.
 
 
@@ -34,110 +30,92 @@ def dtw_distances(
     """
     if cost not in ("squared", "euclidean"):
         raise BadInput(f"unknown cost {cost!r}: choose squared or euclidean")
-    first = _checked(probe)
+    first, euclidean = _checked(probe), cost == "euclidean"
     distances = []
     for second in map(_checked, references):
         if second.shape[1] != first.shape[1]:
             raise BadInput(f"a reference has {second.shape[1]} features, not {first.shape[1]}")
-        distances.append(_scaled_distance(first, second, cost == "euclidean"))
+        total = _in_single_precision(first, second, euclidean)
+        if not total > 0:
+            if not (np.isfinite(first).all() and np.isfinite(second).all()):
+                raise BadInput("a series holds NaN or infinity")
+            total = _sweep(first, second, np.empty((1, 1, LANES)), euclidean)
+        distances.append(total)
     return np.array(distances, dtype=np.float64)
 
 
+@kernel
 def distance(first: Series, second: Series) -> float:
     """The summed Euclidean cost of the best path, for series already of moderate range."""
-    return _sweep(first, second, np.empty((3, len(first) + _LANES + 2), np.float32), True)
+    return _sweep(first, second, np.empty((1, 1, LANES), np.float32), np.True_)
 
 
+@kernel
 def align(first: Series, second: Series) -> tuple[float, Path]:
     """`distance`, and the path itself. Memory is quadratic."""
-    table = np.empty((len(first) + len(second) + 1, len(first) + _LANES + 2), np.float32)
-    return _sweep(first, second, table, True), _trace_back(table, len(first), len(second))
+    table = np.empty((len(first) // LANES + 1, len(second) + LANES, LANES), np.float32)
+    return _sweep(first, second, table, np.True_), _trace_back(table, len(first), len(second))
 
 
 def _checked(series: ArrayLike) -> NDArray[np.float64]:
     array = np.ascontiguousarray(series, dtype=np.float64)
     if array.ndim > 2 or array.size == 0:
         raise BadInput(f"a series must have the shape (points, features), not {array.shape}")
-    return array.reshape(len(array), -1)
+    return array if array.ndim == 2 else array[:, None]
 
 
-def _scaled_distance(first: NDArray[Any], second: NDArray[Any], euclidean: bool) -> float:
-    """Centring and scaling first keeps single precision accurate whatever the units."""
-    scale = _reach(first, first[0]) + _reach(second, first[0])
-    if not np.isfinite(scale):
-        raise BadInput("a series holds NaN or infinity")
-    if scale == 0:
+@kernel
+def _in_single_precision(first: NDArray[Any], second: NDArray[Any], euclidean: bool) -> float:
+    """The distance, or 0 where single precision cannot be trusted to give it."""
+    a, reach_a = _centred(first, first[0])
+    b, reach_b = _centred(second, first[0])
+    if not 1e-10 < reach_a + reach_b < 1e10:
         return 0.0
-    power = 1 if euclidean else 2
-    for precision in (np.float32, np.float64):
-        a, b = np.empty(first.shape, precision), np.empty(second.shape, precision)
-        _rescale(first, first[0], scale, a)
-        _rescale(second, first[0], scale, b)
-        total = _sweep(a, b, np.empty((3, len(a) + _LANES + 2), precision), euclidean)
-        if total >= max(len(a), len(b)) * _SINGLE_PRECISION_FLOOR**power:
-            break
-    return float(total * scale**power)
+    total = _sweep(a, b, np.empty((1, 1, LANES), np.float32), euclidean)
+    floor, steps = _SINGLE_PRECISION_FLOOR * (reach_a + reach_b), max(len(a), len(b))
+    trusted = steps <= _SINGLE_PRECISION_STEPS and total >= steps * floor ** (2 - euclidean)
+    return total if trusted else 0.0
 
 
 @kernel
-def _reach(series: NDArray[np.float64], origin: NDArray[np.float64]) -> float:
-    """The root mean square distance from the origin."""
-    total = 0.0
+def _centred(series: NDArray[Any], origin: NDArray[Any]) -> tuple[Series, float]:
+    """The series measured from an origin, and its root mean square distance from there."""
+    centred, total = np.empty(series.shape, np.float32), 0.0
     for i in range(series.shape[0]):
         for f in range(series.shape[1]):
-            total += (series[i, f] - origin[f]) ** 2
-    return float(np.sqrt(total / series.shape[0]))
-
-
-@kernel
-def _rescale(series: NDArray[Any], origin: NDArray[Any], scale: float, out: NDArray[Any]) -> None:
-    for i in range(series.shape[0]):
-        for f in range(series.shape[1]):
-            out[i, f] = (series[i, f] - origin[f]) / scale
+            centred[i, f] = series[i, f] - origin[f]
+    flat = centred.reshape(-1)
+    for k in range(len(flat)):
+        total += np.float64(flat[k]) ** 2
+    return centred, np.sqrt(total / len(series))
 
 
 @kernel
 def _sweep(
     first: NDArray[Any], second: NDArray[Any], table: NDArray[Any], euclidean: bool
 ) -> float:
-    """Cell (i, j) goes to `table[(i + j + 2) % len(table), i + 1]`. Returns the last cell."""
-    (n, features), m = first.shape, len(second)
-    groups = (max(features - 2, 0) + _GROUP - 1) // _GROUP
-    a = np.zeros((2 + groups * _GROUP, n + _LANES), table.dtype)
-    b = np.zeros((2 + groups * _GROUP, m + _LANES), table.dtype)
+    """The last cell. `table` is (strips, steps, LANES) to keep every cell, else (1, 1, LANES)."""
+    (n, features), m, keep = first.shape, len(second), int(table.shape[1] > 1)
+    backwards = np.full((features, m + 2 * LANES), np.inf, table.dtype)
     for f in range(features):
-        for i in range(n):
-            a[f, i] = first[i, f]
         for j in range(m):
-            b[f, j] = second[m - 1 - j, f]
-    partial = np.zeros(n + _LANES, table.dtype)
-    for i in range(table.shape[1]):
-        table[0, i] = table[1, i] = table[2, i] = np.inf
-    table[0, 0] = 0
-    # Unsigned indices spare the test for negative ones, which would stop vectorisation.
-    one, older, old, new = np.uint64(1), np.uint64(0), np.uint64(1), np.uint64(2)
-    for diagonal in range(n + m - 1):
-        low, high = max(0, diagonal - m + 1), min(n - 1, diagonal)
-        count = np.uint64((high - low + _LANES) // _LANES * _LANES)
-        p, q = np.uint64(low), np.uint64(m - 1 - diagonal + low)
-        for group in range(groups):
-            g = np.uint64(2 + group * _GROUP)
-            for k in range(count):
-                total = partial[k] if group else table.dtype.type(0)
-                for f in range(_GROUP):
-                    step = a[g + np.uint64(f), p + k] - b[g + np.uint64(f), q + k]
-                    total += step * step
-                partial[k] = total
-        for k in range(count):
-            dx, dy = a[0, p + k] - b[0, q + k], a[1, p + k] - b[1, q + k]
-            cost = partial[k] + dx * dx + dy * dy
-            left, up, best = table[old, p + k + one], table[old, p + k], table[older, p + k]
-            best = left if left < best else best
-            best = up if up < best else best
-            table[new, p + k + one] = best + (np.sqrt(cost) if euclidean else cost)
-        table[new, low] = table[new, high + 2] = np.inf
-        older, old, new = old, new, new + one if new + one < len(table) else np.uint64(0)
-    return float(table[old, n])
+            backwards[f, LANES + j] = second[m - 1 - j, f]
+    strip = np.zeros((features, LANES), table.dtype)
+    edge = np.full(m + 2 * LANES, np.inf, table.dtype)
+    edge[LANES - 1] = 0
+    for top in range(0, n, LANES):
+        rows = min(LANES, n - top)
+        for k in range(rows):
+            for f in range(features):
+                strip[f, k] = first[top + k, f]
+        fronts = table[top // LANES * keep]
+        cross_strip(strip, backwards, edge, fronts, (m + rows - 1, keep), euclidean)
+    return np.float64(_cell(table, n - 1, m - 1) if keep else table[0, 0, (n - 1) % LANES])
+
+
+@kernel
+def _cell(table: NDArray[Any], i: int, j: int) -> Any:
+    return table[i // LANES, j + i % LANES, i % LANES]
 
 
 @kernel
@@ -146,13 +124,12 @@ def _trace_back(table: NDArray[np.float32], n: int, m: int) -> Path:
     i, j, k = n - 1, m - 1, n + m - 1
     path[0, k], path[1, k] = i, j
     while i + j > 0:
-        both, up, left = table[i + j, i], table[i + j + 1, i], table[i + j + 1, i + 1]
-        if i > 0 and j > 0 and both <= min(up, left):
-            i, j = i - 1, j - 1
-        elif j == 0 or (i > 0 and up <= left):
-            i -= 1
+        if i == 0 or j == 0:
+            i, j = max(i - 1, 0), max(j - 1, 0)
         else:
-            j -= 1
+            up, left = _cell(table, i - 1, j), _cell(table, i, j - 1)
+            both = _cell(table, i - 1, j - 1) <= min(up, left)
+            i, j = i - (both or up <= left), j - (both or not up <= left)
         k -= 1
         path[0, k], path[1, k] = i, j
-    return path[:, k:]
+    return path[:, k:].copy()

@@ -20,6 +20,7 @@ SHORTEST_SECONDS = 0.15
 LONGEST_SECONDS = 90.0
 _THINNEST = 0.012  # Spread across the ink over spread along it, below which it is a line.
 _FEWEST_PLACES = 6  # A resting pen flickers between a few neighbouring positions.
+_LONGEST_GAP = 2.0  # Seconds. Any more is a jump of the clock.
 _SLOWEST_REPORT = 0.25  # Seconds. A longer interval means that time is in a smaller unit.
 
 
@@ -89,8 +90,8 @@ class Retime(Stage, frozen=True):
 
     window: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.05
     """Seconds over which jitter is averaged out."""
-    longest_pause: Annotated[float, msgspec.Meta(gt=0, le=10)] = 1.0
-    """Longer pauses, and jumps of the clock, are shortened to this."""
+    pause: Annotated[float, msgspec.Meta(gt=0, le=10)] = 0.05
+    """Longer gaps count by their logarithm, so that one hesitation does not outweigh the ink."""
 
     def __call__(self, strokes: Strokes, /) -> Strokes:
         interval = _report_interval(strokes.t)
@@ -99,8 +100,10 @@ class Retime(Stage, frozen=True):
         moved = np.abs(np.diff(strokes.xy, axis=0, prepend=strokes.xy[:1])).sum(axis=1) > 0.05
         starts = strokes.starts | (jumps & moved & (steps > 0))
         breaks = starts | jumps
-        steps = np.where(steps < -0.043, interval, np.minimum(steps, self.longest_pause))
-        stamped = np.cumsum(steps)
+        steps = np.where(steps < -0.043, interval, np.minimum(steps, _LONGEST_GAP))
+        pause = max(self.pause, 2 * interval)
+        shortened = pause * (1 + np.log(np.maximum(steps, pause) / pause))
+        stamped = np.cumsum(np.where(breaks, np.minimum(steps, shortened), steps))
         steady = _steady(stamped, breaks, min(self.window / interval, 20.0))
         # A touch screen reports unevenly but truthfully: believe the clock that jerks the pen less.
         t = min(

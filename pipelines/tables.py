@@ -57,7 +57,7 @@ class Table:
 
     def error(self, row: int | np.integer, cause: str) -> BadInput:
         """An error that names the file and the line of a row."""
-        return BadInput(f"{self.name}, line {self.lines[row]}: {cause}")
+        return BadInput(f"{self.name}, line {self.lines[int(row)]}: {cause}")
 
     def text(self, column: str | int, *, missing: bool = True) -> list[str]:
         """A column without the spaces around its cells, or the guard that `write_table` adds."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, method_option, spare, warn
+from inkridge.commands.measuring import ListsMethods, method_option, picture_format, spare, warn
 from inkridge.commands.options import (
     config_option,
     dpi_option,
@@ -14,8 +14,6 @@ from inkridge.commands.options import (
     new_file,
 )
 from streamer.errors import BadInput, Refused
-
-_FORMATS = ("png", "svg", "pdf")
 
 
 @click.command("inspect", cls=ListsMethods)
@@ -56,8 +54,7 @@ def command(
     from pipelines.evaluation.wording import aligned
 
     output = output or Path(f"{file.stem}.steps.png")
-    if (form := output.suffix[1:].lower()) not in _FORMATS:
-        raise BadInput(f"{output} must end in {', '.join(_FORMATS)}")
+    form = picture_format(output)
     spare([file, *references], output)
     settings = load_settings(config)
     modality = settings.modality(name or modality_of(file, dpi, settings.modality), method)

@@ -45,6 +45,12 @@ def spare(inputs: Iterable[Path], output: Path) -> None:
         raise BadInput(f"{output} is one of the inputs: choose another name for the output")
 
 
+def picture_format(output: Path) -> str:
+    if (form := output.suffix[1:].lower()) not in ("png", "svg", "pdf"):
+        raise BadInput(f"{output} must end in .png, .svg or .pdf")
+    return form
+
+
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
     from pipelines.tables import write_table
 

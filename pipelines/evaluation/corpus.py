@@ -21,7 +21,7 @@ def find_entries(modality: Modality[Any, Any], folder: Path) -> list[CorpusEntry
     manifest = next((path for path in folder.iterdir() if path.name.lower() == MANIFEST), None)
     if manifest:
         return _from_manifest(manifest)
-    entries = modality.find_corpus(folder) or _from_folders(folder, modality.suffixes)
+    entries = modality.find_corpus(folder) or entries_by_folder(folder, modality.suffixes)
     if not entries:
         raise BadInput(
             f"{folder} is no known {modality.name} corpus, and holds neither {MANIFEST} nor a "
@@ -52,7 +52,7 @@ def _from_manifest(path: Path) -> list[CorpusEntry]:
     return list(entries.values())
 
 
-def _from_folders(folder: Path, suffixes: tuple[str, ...]) -> list[CorpusEntry]:
+def entries_by_folder(folder: Path, suffixes: tuple[str, ...]) -> list[CorpusEntry]:
     """Within a person's folder, `forgeries` holds those, and other folders are visits."""
     entries = []
     visits: dict[str, dict[tuple[str, ...], int]] = {}

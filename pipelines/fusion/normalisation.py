@@ -64,7 +64,8 @@ def _sigmoid(genuine: Floats, impostor: Floats) -> Scale:
 
 def _double_sigmoid(genuine: Floats, impostor: Floats) -> Scale:
     """θ is the equal-error threshold, and C1 and C2 reach to the two ends of the overlap."""
-    centre = Curve.of(genuine, impostor).equal_error().threshold
+    threshold = Curve.of(genuine, impostor).equal_error().threshold
+    centre = float(threshold + impostor[impostor < threshold].max(initial=impostor.min())) / 2
     least = impostor.std() or 1.0  # Where the classes do not overlap.
     reaches = (centre - genuine.min(), impostor.max() - centre)
     below, above = (float(max(reach, least)) / 2 for reach in reaches)

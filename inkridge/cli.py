@@ -41,6 +41,7 @@ COMMANDS = {
     "fuse": "Combine several matchers' scores into one.",
     "inspect": "Picture every step for one sample.",
     "train": "Fit a modality's parameters on corpora.",
+    "select": "Find the features that tell classes apart.",
 }
 
 

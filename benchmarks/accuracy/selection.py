@@ -1,0 +1,59 @@
+"""Feature selection on faces and iris vectors: nearest-neighbour accuracy over random halves."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from benchmarks.data import corpus
+from pipelines.evaluation.names import Names
+from pipelines.iris.modality import Iris
+from pipelines.selection.comparison import compare
+from pipelines.selection.datasets import Dataset, read_dataset
+from pipelines.selection.selector import METHODS
+from streamer.errors import Refused
+
+FACES = {
+    "ORL at 44 by 36": ("face/orl", (36, 44)),
+    "Yale": ("face/Yale.mat", None),
+    "warpPIE10P": ("face/warpPIE10P.mat", None),
+    "Extended Yale B": ("face/YaleB_32x32.mat", None),
+}
+MOST_SAMPLES_FORWARD = 1000
+"""Plain forward search is left out above this, where it would take most of the time."""
+
+
+def datasets() -> Iterator[tuple[str, Dataset]]:
+    for name, (relative, size) in FACES.items():
+        if path := corpus(relative):
+            yield name, (data := read_dataset(path, size=size))
+            if name == "Extended Yale B":
+                yield f"{name}, at unit length", data.normalised()
+    if folder := corpus("iris/mmu2"):
+        iris, vectors, eyes = Iris(), [], []
+        for entry in iris.find_corpus(folder) or []:
+            with suppress(Refused):
+                vectors.append(iris.extract(iris.read(entry.path)).measurements)
+                eyes.append(entry.person)
+        yield "MMU2 iris vectors", Dataset(np.array(vectors, float), Names().number(eyes))
+
+
+def main() -> None:
+    print("Accuracy in % (features kept), and the seconds that one search by margin takes\n")
+    print(f"| | all features | {' | '.join(METHODS)} | seconds |\n{'|---' * (len(METHODS) + 3)}|")
+    for name, data in datasets():
+        is_small = len(data.values) <= MOST_SAMPLES_FORWARD
+        found = compare(data, [method for method in METHODS if is_small or method != "forward"])
+        cells = dict.fromkeys(METHODS, "") | {
+            method: f"{outcome.accuracy[-1] * 100:.1f} ({outcome.features:.0f})"
+            for method, outcome in found.methods.items()
+        }
+        everything = f"{found.all_features * 100:.1f} ({data.values.shape[1]})"
+        seconds = found.methods["margin"].seconds
+        print(
+            f"| {name} | {everything} | {' | '.join(cells.values())} | {seconds:.1f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()

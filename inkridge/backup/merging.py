@@ -14,7 +14,7 @@ from inkridge.store.records import IN_MEMORY, Enrolment, Group, Lockdown, Person
 from inkridge.store.store import Store
 
 _NEVER_LOWER = {"sequence": int, "latest time": float, "requests forgotten until": float}
-_KEPT_STATE = ("failures at ", "last contact at ")
+_KEPT_STATE = ("console password", "failures at ", "last contact at ")
 """The beginnings of the keys whose value on the box replaces the backup's."""
 _REBUILT_BELONGINGS = ("template", "learnt")
 

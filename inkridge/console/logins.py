@@ -26,6 +26,10 @@ class Logins:
         self._by_cookie: dict[bytes, Login] = {}
         self._links: dict[bytes, float] = {}
 
+    @property
+    def has_link(self) -> bool:
+        return bool(self._links)
+
     def begin(self) -> tuple[str, Login]:
         """A new login, and its cookie."""
         if len(self._by_cookie) >= MOST_LOGINS:

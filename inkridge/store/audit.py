@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
+from inkridge.store.audit_search import search
 from inkridge.store.database import Database, StoreError
 
 Kind = Literal["decision", "delivery", "alarm", "change", "system"]
@@ -98,24 +99,7 @@ class AuditLog:
         return adopted, is_whole and link == head.link
 
     def query(self, wanted: AuditFilter) -> list[AuditRecord]:
-        conditions = {
-            "kind = ?": wanted.kind,
-            "door = ?": wanted.door,
-            "person = ?": wanted.person,
-            "result = ?": wanted.result,
-            "reason = ?": wanted.reason,
-            "time >= ?": wanted.since and wanted.since.timestamp(),
-            "time < ?": wanted.until and wanted.until.timestamp(),
-            "number > ?": wanted.after,
-            "number < ?": wanted.before,
-        }
-        given = {condition: value for condition, value in conditions.items() if value is not None}
-        rows = self._database.execute(
-            f"SELECT * FROM audit WHERE {' AND '.join(given) or 'true'} "
-            f"ORDER BY number {'DESC' if wanted.newest_first else 'ASC'} LIMIT ?",
-            *given.values(),
-            wanted.limit,
-        )
+        rows = search(self._database, wanted)
         return [
             AuditRecord(number, time, kind, door, person, result, reason, msgspec.json.decode(text))
             for number, time, kind, door, person, result, reason, text, _ in rows

@@ -37,6 +37,11 @@ CREATE TABLE audit (
     result TEXT NOT NULL, reason TEXT NOT NULL, detail BLOB NOT NULL, link BLOB NOT NULL
 );
 CREATE INDEX audit_by_person ON audit (person) WHERE person IS NOT NULL;
+CREATE INDEX audit_by_door ON audit (door);
+CREATE INDEX audit_by_kind ON audit (kind);
+CREATE INDEX audit_by_reason ON audit (reason);
+CREATE INDEX audit_by_result ON audit (result);
+CREATE INDEX audit_by_time ON audit (time);
 
 -- Requests already taken, so that none is taken twice.
 CREATE TABLE requests (

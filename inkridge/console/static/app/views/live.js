@@ -11,7 +11,7 @@ import { capital, clock, count, day, spaced } from "../words.js";
 const SHOWN_DECISIONS = 12;
 // The broker and the clock have no events of their own.
 const POLL_MILLISECONDS = 5000;
-const RULES = { any: "Any one factor", all: "Every factor", fused: "Factors weighed together" };
+const RULES = { any: "Any one factor", all: "Every factor", doubt: "A second factor if in doubt" };
 
 function decisionRow({ result, reason, person, door, time, flaw, factors }) {
   const isGranted = result === "granted";
@@ -28,6 +28,7 @@ function decisionRow({ result, reason, person, door, time, flaw, factors }) {
 const fromAudit = (record) => ({
   ...record,
   id: record.detail.decision,
+  sequence: record.detail.sequence,
   flaw: record.detail.flaw,
   factors: record.detail.scores.map((score) => score.modality),
 });
@@ -100,7 +101,7 @@ export default async function live({ signal }) {
 
   async function loadDecisions() {
     const { records } = await call("audit.list", { where: { kind: "decision", limit: SHOWN_DECISIONS } });
-    add(records.map((record) => ({ ...fromAudit(record), sequence: record.detail.sequence })));
+    add(records.map(fromAudit));
   }
 
   on("decision", ({ decision, time }) => {

@@ -59,7 +59,6 @@ def command(
 
     import msgspec
 
-    from devices.logs import replay_frames
     from inkridge.home import Home
     from inkridge.policy.site_clock import in_zone
     from inkridge.replay.player import Player, throwaway_copy
@@ -82,8 +81,8 @@ def command(
 
     with closing(Store.open(Home.find(), read_only=True)) as store, throwaway_copy(store) as copy:
         player = Player(settings, copy, device, start, show)
-        frames = replay_frames(log, player.device, descriptor)
-        asyncio.run(player.play(frames, _read_claims(claims) if claims else (), signer, speed))
+        timed = _read_claims(claims) if claims else []
+        asyncio.run(player.play(log, descriptor, timed, signer, speed))
     if not decisions:
         click.echo("The log holds no signature.", err=True)
 

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 import msgspec
 
-from devices.logs import replay_frames
 from inkridge.admin.client import local_caller
 from inkridge.contract.messages import Decision
 from inkridge.core import Core
@@ -81,8 +80,7 @@ def replay_fixture(path: Path) -> tuple[list[Expected], list[Expected]]:
         for step in fixture.steps:
             call(step.verb, **step.data)
         player = Player(settings, store, fixture.device, start, note)
-        frames = replay_frames(fixture.log, player.device, fixture.descriptor)
-        asyncio.run(player.play(frames, fixture.claims))
+        asyncio.run(player.play(fixture.log, fixture.descriptor, fixture.claims))
     return made, fixture.expected
 
 

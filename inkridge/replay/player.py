@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from devices.logs import replay_frames
 from inkridge.contract.messages import Decision
 from inkridge.core import Core
 from inkridge.deciding.attempt import Claim
@@ -74,7 +75,7 @@ class Player:
             raise BadInput(
                 f"name a pen device that is at a door: {', '.join(pads) or 'there is none'}"
             )
-        self.device: str = device
+        self._device: str = device
         station, door = pads[device]
         self._segmenter = station.segmenter
         modalities = {name: each.modality for name, each in stations.items()}
@@ -83,7 +84,8 @@ class Player:
 
     async def play(
         self,
-        frames: Iterable[Frame],
+        log: Path,
+        descriptor: Path | None = None,
         claims: Sequence[TimedClaim] = (),
         signer: str | None = None,
         speed: float = math.inf,
@@ -91,10 +93,11 @@ class Player:
         """`signer` stands for a claim of that person before every signature."""
         for name in {claim.person for claim in claims} | ({signer} if signer else set()):
             self._core.directory.find(Person, name)
+        frames = replay_frames(log, self._device, descriptor)
         loop = asyncio.get_running_loop()
         began = loop.time()
-        with self._bus.subscribe(*DEVICE_FRAMES, source=self.device) as arrived:
-            for event in _interleave(frames, claims, self.device):
+        with self._bus.subscribe(*DEVICE_FRAMES, source=self._device) as arrived:
+            for event in _interleave(frames, claims, self._device):
                 if isinstance(event, TimedClaim):
                     self._place(event)
                     continue
@@ -120,7 +123,7 @@ class Player:
             terminal="replay",
             transaction=str(self._claims_placed),
             person_id=self._core.directory.find(Person, claim.person).id,
-            device=self.device,
+            device=self._device,
             placed=claim.t,
             expires=claim.t + claim.seconds,
             refer=claim.refer,

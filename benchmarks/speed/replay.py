@@ -1,0 +1,44 @@
+"""Pen reports a second from a log, through decoding, the bus and segmentation."""
+
+import asyncio
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.speed.latency import as_pen_reports
+from devices.hid.emulator import DESCRIPTOR, pen_reports
+from devices.logs.hid_recorder import format_hid_recorder
+from inkridge.home import Home
+from inkridge.initialise import initialise, starter_settings
+from inkridge.replay.player import Player
+from inkridge.settings_file import load_settings
+from inkridge.store.store import Store
+from pipelines.signature.modality import Signature
+
+SIGNATURES = 1000
+
+
+def main(folder: Path) -> None:
+    written = [pen_reports(as_pen_reports(Signature().synthesise(n, 0))) for n in range(20)]
+    reports = [(15 * n + t, raw) for n in range(SIGNATURES) for t, raw in written[n % len(written)]]
+    (folder / "log.hid").write_text(format_hid_recorder(DESCRIPTOR, reports))
+    home = Home(folder / "state")
+    initialise(home, starter_settings("bench"))
+    decisions = []
+    with closing(Store.open(home)) as store:
+        # With no claims each signature is cut out, denied and audited, but not scored.
+        player = Player(
+            load_settings(home.settings), store, None, 0, lambda *d: decisions.append(d)
+        )
+        started = time.process_time()
+        asyncio.run(player.play(folder / "log.hid"))
+        rate = len(reports) / (time.process_time() - started)
+    print(
+        f"replay: {rate:,.0f} reports a second ({len(reports):,} reports, {len(decisions)} signatures)"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,47 @@
+"""Each folder is a log of synthetic writers on the emulated tablet, with its expected decisions."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from inkridge.cli import main
+from inkridge.replay import assert_replay
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize(
+    "fixture", sorted(HERE.glob("*/fixture.toml")), ids=lambda p: p.parent.name
+)
+def test_the_log_decides_as_expected(fixture):
+    assert_replay(fixture)
+
+
+def test_a_different_decision_fails_and_shows_both(tmp_path):
+    fixture = shutil.copytree(HERE / "front_pad", tmp_path / "later") / "fixture.toml"
+    fixture.write_text(fixture.read_text().replace("08:59:40", "09:30:00"))
+    with pytest.raises(AssertionError, match=r"(?s)expected:.*'match'.*decided:.*outside_schedule"):
+        assert_replay(fixture)
+
+
+def test_the_command_changes_nothing_and_repeats_itself(home):
+    def run(*arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False).stdout
+
+    run("init", "--no-compile")
+    run("enroll", "writer", "signature", *(HERE / "front_pad").glob("*.csv"))
+    before = (home / "store.sqlite").read_bytes()
+    for _ in range(2):
+        lines = run(
+            "replay", HERE / "front_pad/pad.hid", "--claim", "writer", "--json"
+        ).splitlines()
+        assert [json.loads(line)["reason"] for line in lines] == [
+            "match",
+            "no_match",
+            "match",
+            "match",
+        ]
+    assert (home / "store.sqlite").read_bytes() == before

@@ -34,9 +34,8 @@ def main(folder: Path) -> None:
         started = time.process_time()
         asyncio.run(player.play(folder / "log.hid"))
         rate = len(reports) / (time.process_time() - started)
-    print(
-        f"replay: {rate:,.0f} reports a second ({len(reports):,} reports, {len(decisions)} signatures)"
-    )
+    size = f"{len(reports):,} reports, {len(decisions)} signatures"
+    print(f"replay: {rate:,.0f} reports a second ({size})")
 
 
 if __name__ == "__main__":

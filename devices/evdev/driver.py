@@ -23,7 +23,7 @@ from devices.pen.timing import BATCH_SECONDS, patience
 from streamer.errors import BadInput
 
 
-class EvdevPenDriver(PenDriver):
+class EvdevPenDriver(PenDriver[UsbPenSettings]):
     """Times are the kernel's own, so a busy host does not blur them."""
 
     Settings = UsbPenSettings
@@ -32,7 +32,6 @@ class EvdevPenDriver(PenDriver):
         self, settings: UsbPenSettings, context: DriverContext, system: InputKernel | None = None
     ) -> None:
         super().__init__(settings, context)
-        self._settings = settings
         self._system = system or InputKernel()
 
     @classmethod
@@ -72,8 +71,8 @@ class EvdevPenDriver(PenDriver):
                 await asyncio.sleep(BATCH_SECONDS)
 
     def _open(self, cleanup: ExitStack) -> OpenNode:
-        nodes = [node for node in pen_nodes(self._system.sysfs) if node.matches(self._settings)]
-        path = only_tablet(nodes, self._settings, "pen input device").path
+        nodes = [node for node in pen_nodes(self._system.sysfs) if node.matches(self.settings)]
+        path = only_tablet(nodes, self.settings, "pen input device").path
         try:
             descriptor = self._system.open(path)
             cleanup.callback(os.close, descriptor)

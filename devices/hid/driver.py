@@ -15,14 +15,13 @@ from streamer.errors import BadInput
 NO_PEN, PEN_WITHOUT_PRESSURE, PEN_WITH_PRESSURE = range(3)
 
 
-class HidPenDriver(PenDriver):
+class HidPenDriver(PenDriver[UsbPenSettings]):
     Settings = UsbPenSettings
 
     def __init__(
         self, settings: UsbPenSettings, context: DriverContext, hidapi: HidApi | None = None
     ) -> None:
         super().__init__(settings, context)
-        self._settings = settings
         self._hidapi = hidapi
 
     @classmethod
@@ -52,15 +51,15 @@ class HidPenDriver(PenDriver):
         return handle, descriptor
 
     def _find_pen(self, api: HidApi) -> tuple[Node, bytes]:
-        nodes = [node for node in list_nodes(api) if node.matches(self._settings)]
+        nodes = [node for node in list_nodes(api) if node.matches(self.settings)]
         descriptors = {node: _descriptor(api, node) for node in nodes}
         best = max(map(_rank, descriptors.values()), default=NO_PEN)
-        if nodes and best == NO_PEN and self._settings.usb_id:
+        if nodes and best == NO_PEN and self.settings.usb_id:
             raise DeviceFault(
                 f'the descriptor of {nodes[0].usb_id} describes no pen: try driver = "evdev"'
             )
         pens = [node for node in nodes if _rank(descriptors[node]) == best != NO_PEN]
-        node = only_tablet(pens, self._settings, "HID pen tablet")
+        node = only_tablet(pens, self.settings, "HID pen tablet")
         return node, descriptors[node]
 
 

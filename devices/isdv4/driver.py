@@ -8,12 +8,11 @@ from devices.serial_link import discover_ports, open_link
 STOP_SECONDS = 0.25
 
 
-class Isdv4Driver(SerialPenDriver):
+class Isdv4Driver(SerialPenDriver[SerialPenSettings]):
     Settings = SerialPenSettings
 
     def __init__(self, settings: SerialPenSettings, context: DriverContext) -> None:
         super().__init__(settings, context)
-        self._port = settings.port
         self._speeds = [38_400, 19_200]
 
     @classmethod
@@ -25,7 +24,7 @@ class Isdv4Driver(SerialPenDriver):
         return discover_ports("a Wacom ISDv4 digitizer")
 
     async def run(self) -> None:
-        async with open_link(self._port, self._speeds[0]) as link:
+        async with open_link(self.settings.port, self._speeds[0]) as link:
             for _ in range(len(self._speeds)):
                 await link.set_baud(self._speeds[0])
                 link.write(STOP)
@@ -34,4 +33,4 @@ class Isdv4Driver(SerialPenDriver):
                     await self.stream(link, reply, START)
                 # The speed that works stays in front, for the next time.
                 self._speeds.reverse()
-        raise DeviceFault(f"no ISDv4 digitizer answers on {self._port}")
+        raise DeviceFault(f"no ISDv4 digitizer answers on {self.settings.port}")

@@ -1,10 +1,11 @@
 """What every log reader yields. Times are in seconds from the start of the log."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from devices.pen.events import Transfer
+from devices.pen.settings import PenSettings
 from streamer.errors import BadInput
 from streamer.frames import Frame
 
@@ -14,6 +15,8 @@ BATCH_TRANSFERS = 1024
 # Reports of different interfaces are logged slightly out of order.
 DISORDER_SECONDS = 0.1
 LONGEST_LOG_SECONDS = 1e9
+MISPLACED_EVENT = re.compile(r"[^#]*?E:\s*\d+\.\d")
+"""Matches an event that does not start its line as it should, and must not pass for a remark."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +25,7 @@ class Opened:
 
     driver: str
     description: bytes
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: PenSettings = field(default_factory=PenSettings)
 
 
 Entry = Opened | Transfer | Frame

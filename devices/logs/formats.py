@@ -15,6 +15,8 @@ from devices.logs.usbhid_dump import descriptors_of_usbhid_dump, read_usbhid_dum
 from streamer.errors import BadInput
 
 MCAP_MAGIC = b"\x89MCAP"
+APPLICATION_COLLECTION = b"\xa1\x01"
+"""In every binary descriptor, and in no text."""
 HEAD_BYTES = 1 << 20
 """A text log shows its format within this much, and a descriptor file is no longer."""
 
@@ -66,10 +68,10 @@ def _read_descriptors(path: Path) -> Interfaces:
                 descriptors = list(descriptors_of_hid_recorder(lines))
             case "usbhid_dump":
                 descriptors = list(descriptors_of_usbhid_dump(lines))
-            case _ if "".join(text.split()).isprintable() and "\ufffd" not in text:
-                descriptors = [(None, bytes.fromhex(text))]
-            case _:
+            case _ if APPLICATION_COLLECTION in content:
                 descriptors = [(None, content)]
+            case _:
+                descriptors = [(None, bytes.fromhex(" ".join(text.split())))]
         if not any(descriptor for _, descriptor in descriptors):
             raise BadInput("it is empty")
         for interface, descriptor in descriptors:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from devices.logs.entries import Entry, check_damaged_line
+from devices.logs.entries import MISPLACED_EVENT, Entry, check_damaged_line
 from devices.logs.hid_interfaces import Interfaces
 from devices.pen.events import Transfer
 from streamer.errors import BadInput
@@ -34,6 +34,8 @@ def read_hid_recorder(lines: Iterable[str], interfaces: Interfaces | None) -> It
                 device = int(line.partition(":")[2])
             elif own_descriptors and line.lstrip().startswith("R:"):
                 interfaces.describe(device, _counted_bytes(*line.split(None, 2)[1:]))
+            elif MISPLACED_EVENT.match(line):
+                raise ValueError("an event must start its line")
         except BadInput as error:
             raise BadInput(f"line {number}: {error}") from error
         except (ValueError, IndexError):

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import msgspec
-
+from devices.driver import DriverSettings
 from devices.logs.entries import Opened, batched
 from devices.logs.formats import read_log
 from devices.pen.driver import PenDriver
@@ -25,16 +25,20 @@ def decode_reports(path: Path, descriptor: Path | None = None) -> Iterator[PenRe
             yield from (event for event in step[0] if isinstance(event, tuple))
 
 
-def replay_frames(path: Path, source: str, descriptor: Path | None = None) -> Iterator[Frame]:
-    """The frames that the live driver would have emitted, timed from the start of the log."""
+def replay_frames(
+    path: Path, source: str, descriptor: Path | None = None, settings: DriverSettings | None = None
+) -> Iterator[Frame]:
+    """The frames that the live driver would have emitted, timed from the start of the log.
+
+    A configured pen's `settings` take the place of those in a recording, or of the defaults.
+    """
     tracker = PenTracker(source, PenSettings())
     for step in _decode(path, descriptor):
         if isinstance(step, tuple):
             yield from tracker.frames(*step)
         elif isinstance(step, Opened):
-            driver = _pen_driver(step)
-            settings = msgspec.convert(step.settings, PenSettings)
-            tracker = driver.tracker(step.description, source, settings)
+            chosen = settings if isinstance(settings, PenSettings) else step.settings
+            tracker = _pen_driver(step).tracker(step.description, source, chosen)
         else:
             yield from tracker.frames([], step.time)
             yield replace(step, source=source)
@@ -52,15 +56,13 @@ def _decode(
                     yield codec.decode(entry), entry[-1][0]
                 continue
             if isinstance(entry, Opened):
-                driver = _pen_driver(entry)
-                msgspec.convert(entry.settings, PenSettings)
-                codec = driver.codec(entry.description)
+                codec = _pen_driver(entry).codec(entry.description)
             yield entry
-    except (BadInput, msgspec.ValidationError) as error:
+    except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
 
 
-def _pen_driver(opened: Opened) -> type[PenDriver]:
+def _pen_driver(opened: Opened) -> type[PenDriver[Any]]:
     driver = DRIVERS.load(opened.driver)
     if not issubclass(driver, PenDriver):
         raise BadInput(f"{opened.driver} is not a pen's driver")

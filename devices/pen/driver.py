@@ -2,23 +2,26 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 from devices.driver import Driver, DriverContext
 from devices.pen.events import PenCodec, Transfer
 from devices.pen.settings import PenSettings
 from devices.pen.tracker import PenTracker
 
+S = TypeVar("S", bound=PenSettings)
 
-class PenDriver(Driver):
+
+class PenDriver(Driver, Generic[S]):
     """A subclass calls `begin` once it knows its device, then `receive` with what it reads.
 
     A description is whatever the device said about itself that its reports cannot be read without.
     A replay passes a recorded one to `codec` and `tracker`, and so decodes as the driver did.
     """
 
-    def __init__(self, settings: PenSettings, context: DriverContext) -> None:
+    def __init__(self, settings: S, context: DriverContext) -> None:
         super().__init__(settings, context)
-        self._pen_settings = settings
+        self.settings = settings
 
     @property
     def modality(self) -> str:
@@ -36,7 +39,7 @@ class PenDriver(Driver):
     def begin(self, description: bytes) -> None:
         context = self.context
         self._codec = self.codec(description)
-        self._tracker = self.tracker(description, context.name, self._pen_settings)
+        self._tracker = self.tracker(description, context.name, self.settings)
         if context.tap:
             context.tap("description", context.clock.monotonic(), description)
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import NoReturn
 
-from devices.pen.driver import PenDriver
+from devices.pen.driver import PenDriver, S
 from devices.pen.packets import split_at_packets
 from devices.pen.settings import PenSettings
 from devices.pen.timing import patience, spread
@@ -22,7 +22,7 @@ class SerialPenSettings(PenSettings, frozen=True, kw_only=True):
     port: Port
 
 
-class SerialPenDriver(PenDriver):
+class SerialPenDriver(PenDriver[S]):
     async def stream(self, link: SerialLink, description: bytes, start: bytes = b"") -> NoReturn:
         """Emit frames until the port fails.
 

@@ -33,7 +33,7 @@ class StuSettings(UsbPenSettings, frozen=True, kw_only=True):
     """Takes signatures between claims too, under this text. Empty leaves the screen blank."""
 
 
-class StuDriver(PenDriver):
+class StuDriver(PenDriver[StuSettings]):
     Settings = StuSettings
     has_ok_button = True
 
@@ -41,7 +41,6 @@ class StuDriver(PenDriver):
         self, settings: StuSettings, context: DriverContext, hidapi: HidApi | None = None
     ) -> None:
         super().__init__(settings, context)
-        self._settings = settings
         self._hidapi = hidapi
         self._feedback = IDLE
         self._stale = asyncio.Event()
@@ -80,8 +79,8 @@ class StuDriver(PenDriver):
 
     def _open(self, handles: ExitStack) -> PadControl:
         api = self._hidapi or system_hidapi()
-        nodes = [node for node in _pads(api) if node.matches(self._settings)]
-        node = only_tablet(nodes, self._settings, "Wacom STU pad")
+        nodes = [node for node in _pads(api) if node.matches(self.settings)]
+        node = only_tablet(nodes, self.settings, "Wacom STU pad")
         return PadControl(handles.enter_context(closing(open_node(api, node))))
 
     def _redraw(self, feedback: Feedback) -> None:
@@ -104,7 +103,7 @@ class StuDriver(PenDriver):
     def _screen(self) -> tuple[str, bool]:
         state, text = self._feedback.state, self._feedback.text
         if state == "idle":
-            return self._settings.idle_prompt, bool(self._settings.idle_prompt)
+            return self.settings.idle_prompt, bool(self.settings.idle_prompt)
         return text or USUAL_TEXTS[state], state == "prompt"
 
     def _receive_if_listening(self, transfers: Sequence[Transfer], until: float) -> None:

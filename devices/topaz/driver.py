@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from devices.driver import DriverContext, FoundDevice
+from devices.driver import FoundDevice
 from devices.pen.serial_driver import SerialPenDriver, SerialPenSettings
 from devices.serial_link import Parity, discover_ports, open_link
 from devices.topaz.codec import TopazCodec
@@ -18,12 +18,8 @@ class TopazSettings(SerialPenSettings, frozen=True, kw_only=True):
     """Published drivers disagree between "none" and "odd"."""
 
 
-class TopazDriver(SerialPenDriver):
+class TopazDriver(SerialPenDriver[TopazSettings]):
     Settings = TopazSettings
-
-    def __init__(self, settings: TopazSettings, context: DriverContext) -> None:
-        super().__init__(settings, context)
-        self._settings = settings
 
     @classmethod
     def codec(cls, description: bytes) -> TopazCodec:
@@ -34,6 +30,6 @@ class TopazDriver(SerialPenDriver):
         return discover_ports("a Topaz pad")
 
     async def run(self) -> None:
-        settings = self._settings
+        settings = self.settings
         async with open_link(settings.port, settings.baud, parity=settings.parity) as link:
             await self.stream(link, b"")

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from devices.driver import DeviceFault, DriverContext, FoundDevice
+from devices.driver import DeviceFault, FoundDevice
 from devices.pen.serial_driver import SerialPenDriver, SerialPenSettings, ask
 from devices.serial_link import SerialLink, discover_ports, open_link
 from devices.wacom_iv import codec
@@ -15,12 +15,8 @@ RESETS = ((b"\r$", 0.25), (b"\r#", 0.075))
 QUIET_SECONDS = 0.03
 
 
-class WacomIvDriver(SerialPenDriver):
+class WacomIvDriver(SerialPenDriver[SerialPenSettings]):
     Settings = SerialPenSettings
-
-    def __init__(self, settings: SerialPenSettings, context: DriverContext) -> None:
-        super().__init__(settings, context)
-        self._port = settings.port
 
     @classmethod
     def codec(cls, description: bytes) -> WacomIvCodec:
@@ -31,7 +27,7 @@ class WacomIvDriver(SerialPenDriver):
         return discover_ports("a serial Wacom tablet")
 
     async def run(self) -> None:
-        async with open_link(self._port, BAUD, rtscts=True) as link:
+        async with open_link(self.settings.port, BAUD, rtscts=True) as link:
             replies = await _identify(link)
             model = Model.parse(replies)
             if model.family in codec.PROTOCOL_V:

@@ -145,6 +145,13 @@ async def test_a_tablet_is_chosen_by_identity_and_never_guessed(clock):
         assert [device.open_handles for device in hub.devices] == [0, 0, 1]
 
 
+async def test_a_wacom_tablet_is_put_into_pen_mode():
+    tablet = HidPenEmulator(DESCRIPTOR + bytes.fromhex("06 0D FF 85 07 0A 02 10 75 08 95 01 B1 02"))
+    async with running(bench := Bench(), tablet):
+        await bench.state(online=True)
+    assert list(tablet.features_sent) == [b"\x07\x02"]
+
+
 async def test_faults_name_their_remedy():
     tablet = HidPenEmulator(KEYBOARD)
     async with running(bench := Bench(), tablet, usb_id=tablet.usb_id):

@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from devices.hid.emulator import DESCRIPTOR
 from devices.logs import decode_reports, replay_frames
+from devices.pen.settings import PenSettings
 from streamer.errors import BadInput
 from streamer.frames import FramesLost
+from tests.devices.pen.bench import ink_of
 
 HEX = DESCRIPTOR.hex(" ")
 HID_RECORDER = f"""# a comment
@@ -128,13 +130,22 @@ def test_a_log_cut_anywhere_gives_no_wrong_row(read, tool):
         (HID_RECORDER.replace("000010.505000", "3.0"), None, "time jumps"),
         (HID_RECORDER.replace("000010.505000", "nan"), None, "time jumps"),
         (EVEMU.replace("0030", "99999999999"), None, "line 16 is damaged"),
+        (EVEMU.replace("E: 10.505", "^CE: 10.505"), None, "line 20 is damaged"),
+        (HID_RECORDER.replace("E: 000010.505", "E:10.505"), None, "line 7 is damaged"),
+        (STREAM, HEX.encode("utf-16"), "no usable report descriptor"),
         (EVEMU.replace("A: 01", "A: 02"), None, "not a pen"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_bad_log_is_refused_with_its_cause(read, log, descriptor, cause):
     with pytest.raises(BadInput, match=cause):
         read(log, descriptor)
+
+
+def test_a_configured_pen_replays_with_its_own_settings(tmp_path):
+    (tmp_path / "log").write_text(HID_RECORDER)
+    frames = replay_frames(tmp_path / "log", "pad", settings=PenSettings(size_mm=(200, 100)))
+    assert ink_of(frames) == [[10, 10, 30]]
 
 
 def test_events_that_the_kernel_dropped_are_a_loss(tmp_path):

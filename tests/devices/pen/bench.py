@@ -36,12 +36,6 @@ def ink_in(rows):
     return rows[rows[:, 4] > 0, 1:4].tolist()
 
 
-async def eventually(condition):
-    async with asyncio.timeout(60):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.005)
-
-
 class Bench:
     def __init__(self, clock=None, tap=None):
         self.frames = []

@@ -19,7 +19,8 @@ from devices.wacom_iv.driver import WacomIvDriver
 from devices.wacom_iv.emulator import WacomIvEmulator
 from pipelines.signature.segmentation import PenSegmenter
 from streamer.frames import Capture, DeviceState, FramesLost, PoorCapture, Tick
-from tests.devices.pen.bench import Bench, eventually, ink_in, ink_of, scribble
+from tests.devices.pen.bench import Bench, ink_in, ink_of, scribble
+from tests.rig import until
 
 KINDS = {
     "wacom-iv": (WacomIvDriver, WacomIvEmulator),
@@ -36,7 +37,7 @@ def running(bench, driver, tablet):
 
 async def streaming(bench, tablet):
     await bench.state(online=True)
-    await eventually(lambda: tablet.streaming)
+    await until(lambda: tablet.streaming)
 
 
 def reports(codec, *hex_packets):
@@ -191,6 +192,14 @@ async def test_unplugging_in_mid_packet_spoils_one_signature_and_no_more(kind, t
             await tablet.write(rows)
             await bench.until(lambda: ink_of(bench.frames)[1:] == ink_in(rows))
             assert outcomes(bench.frames) == [PoorCapture, Capture]
+
+
+async def test_a_topaz_pad_without_pressure_still_inks(tmp_path):
+    bench, rows = Bench(), scribble(12, 100)
+    async with TopazEmulator(tmp_path / "tty", False) as pad, running(bench, TopazDriver, pad):
+        await bench.state(online=True)
+        await pad.write(rows)
+        await bench.until(lambda: ink_of(bench.frames) == [[x, y, 0] for x, y, _ in ink_in(rows)])
 
 
 async def test_a_second_reader_is_turned_away_and_disturbs_nothing(tmp_path):

@@ -33,10 +33,11 @@ from streamer.clock import ManualClock
 from streamer.errors import BadInput, Refused
 from streamer.frames import DeviceState, PenFrame
 from streamer.samples import PenTrace
-from tests.devices.pen.bench import Bench, eventually, ink_of, points_of, scribble
+from tests.devices.pen.bench import Bench, ink_of, points_of, scribble
 from tests.devices.pen.test_serial_pens import ISDV4, UD
 from tests.devices.pen.test_serial_pens import KINDS as SERIAL_KINDS
 from tests.parts import rounds
+from tests.rig import until
 
 pytestmark = pytest.mark.soak
 
@@ -181,7 +182,7 @@ async def cycle(bench, device, driver):
     plug(device)
     driver.show(Feedback("prompt", "Sign"))
     running = asyncio.create_task(driver.run())
-    await eventually(lambda: bench.of(DeviceState) or running.done())
+    await until(lambda: bench.of(DeviceState) or running.done())
     while not (ink_of(bench.frames) or running.done()):
         await device.write(scribble(8)[:2])
         await asyncio.sleep(0.02)
@@ -206,7 +207,7 @@ async def test_unplugging_leaks_no_descriptor_thread_or_memory(kind, tmp_path):
         # On a very busy host a greeting may time out, which the next cycle must survive.
         assert sum(map(sum, inked)) >= turns * len(rigs) // 2
         assert not any(getattr(device, "open_handles", 0) for _, device, _ in rigs)
-        await eventually(lambda: not device_threads())
+        await until(lambda: not device_threads())
         await asyncio.sleep(0)
         gc.collect()
         return len(os.listdir("/proc/self/fd")), len(asyncio.all_tasks()), sys.getallocatedblocks()  # noqa: PTH208

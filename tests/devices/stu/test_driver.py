@@ -12,7 +12,8 @@ from pipelines.signature.segmentation import PenSegmenter
 from streamer.clock import ManualClock
 from streamer.errors import BadInput
 from streamer.frames import Capture, DeviceState, PadButton, PoorCapture
-from tests.devices.pen.bench import Bench, eventually, ink_in, ink_of, scribble
+from tests.devices.pen.bench import Bench, ink_in, ink_of, scribble
+from tests.rig import until
 
 CLAIM = Feedback("prompt", "Zoë pays €12.50")
 PAD = MODELS["540"][1]
@@ -35,7 +36,7 @@ class Desk(Bench):
         await self.listening()
 
     async def listening(self):
-        await eventually(lambda: self.driver._listening_since is not None)
+        await until(lambda: self.driver._listening_since is not None)
         await self.pad.prompted()
 
     async def press(self, button):
@@ -91,7 +92,7 @@ async def test_a_claim_is_shown_signed_submitted_and_wiped(model, counts_reports
         assert desk.pad.has_ink
         assert desk.outcomes() == []
         await desk.press("ok")
-        await eventually(lambda: not (desk.pad.has_ink or desk.pad.inking or desk.pad.screen.any()))
+        await until(lambda: not (desk.pad.has_ink or desk.pad.inking or desk.pad.screen.any()))
     assert desk.submitted_ink() == ink_of(desk.frames) == ink_in(rows)
 
 
@@ -112,7 +113,7 @@ async def test_cancel_submits_nothing_and_wipes(desk):
     await desk.prompt()
     await desk.pad.write(scribble())
     await desk.press("cancel")
-    await eventually(lambda: not desk.pad.screen.any())
+    await until(lambda: not desk.pad.screen.any())
     assert [whole.button for whole in desk.outcomes()] == ["cancel"]
 
 
@@ -152,7 +153,7 @@ async def test_a_signature_that_lost_a_report_is_refused(desk):
 
 async def test_a_result_is_shown_without_buttons(desk):
     desk.driver.show(Feedback("denied"))
-    await eventually(lambda: (desk.pad.screen == picture(PAD, "Not accepted", False)).all())
+    await until(lambda: (desk.pad.screen == picture(PAD, "Not accepted", False)).all())
     assert not desk.pad.inking
 
 

@@ -23,7 +23,8 @@ from inkridge.cli import main
 from streamer.frames import Capture, PadButton
 from streamer.recording import RawBytes, read_recording
 from streamer.tasks import in_background
-from tests.devices.pen.bench import eventually, ink_in, ink_of, scribble
+from tests.devices.pen.bench import ink_in, ink_of, scribble
+from tests.rig import until
 
 
 @pytest.fixture
@@ -53,7 +54,7 @@ async def test_a_recording_survives_however_the_recorder_ends(log, tmp_path, end
             assert b"Recording" in await process.stderr.readline()
             await pad.write(rows)
             # Nothing follows to push these bytes out: only the recorder's own timer can.
-            await eventually(lambda: len(list(decode_reports(log))) == 31)
+            await until(lambda: len(list(decode_reports(log))) == 31)
         finally:
             process.send_signal(ending)
             printed, _ = await process.communicate()
@@ -69,9 +70,9 @@ async def test_a_tablet_replays_as_it_was_recorded(log, tmp_path, name):
     tablet = HidPenEmulator() if name == "hid" else EvdevPenEmulator(tmp_path)
     recorder, running = recording(log, name, driver, driver.Settings(), tablet)
     async with running:
-        await eventually(lambda: recorder.was_online)
+        await until(lambda: recorder.was_online)
         await tablet.write(scribble())
-        await eventually(lambda: ink_of(replayed(log)) == ink_in(scribble()))
+        await until(lambda: ink_of(replayed(log)) == ink_in(scribble()))
     assert replayed(log)[0].online
     assert all(0 <= frame.time < 300 for frame in replayed(log))
 
@@ -88,7 +89,7 @@ async def test_a_pad_with_a_screen_replays_with_its_buttons(log):
             await pad.prompted()
             await pad.write(scribble())
             await pad.tap("ok")
-            await eventually(lambda count=signatures: presses() == ["clear", "ok"] * count)
+            await until(lambda count=signatures: presses() == ["clear", "ok"] * count)
     assert ink_of(replayed(log)) == 2 * ink_in(scribble())
 
 
@@ -97,9 +98,9 @@ async def test_a_scanner_keeps_its_conversation_and_replays_its_pictures(log, tm
         settings = Ef01Driver.Settings(port=str(sensor.path), mode="host")
         _, running = recording(log, "ef01", Ef01Driver, settings)
         async with running:
-            await eventually(lambda: replayed(log))
+            await until(lambda: replayed(log))
             sensor.press("ada")
-            await eventually(lambda: Capture in map(type, replayed(log)))
+            await until(lambda: Capture in map(type, replayed(log)))
     with log.open("rb") as file:
         heading, *messages = read_recording(file)
     assert heading.settings == {}

@@ -1,6 +1,7 @@
 """`inkridge demo`."""
 
 import asyncio
+import signal
 import sys
 from functools import partial
 from typing import Any
@@ -14,32 +15,39 @@ from inkridge.contract.reasons import Reason
 @click.command()
 @click.option("--once", is_flag=True, help="Play the scenes and exit.")
 @click.option("--json", "as_json", is_flag=True, help="Print each decision received, one a line.")
-def command(once: bool, as_json: bool) -> None:
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, help="The console's. [default: any free]"
+)
+def command(once: bool, as_json: bool, port: int) -> None:
     """See the whole product work, on emulated devices and synthetic people.
 
-    It needs no hardware, no broker and no `init`, and leaves nothing behind.
+    It plays a few scenes, and serves the console, where you can enrol your own signature. It
+    needs no hardware, no broker and no `init`, and leaves nothing behind.
 
     \b
     Example:
       inkridge demo --once
     """
-    if not asyncio.run(_demonstrate(once, as_json)):
+    from inkridge.demo.show import demonstrate
+
+    async def until_stopped() -> bool:
+        tell, report = partial(click.echo, err=as_json), echo_json if as_json else _describe
+        show = asyncio.create_task(demonstrate(tell, report, None if once else port))
+        # However it is stopped, the visitor's signature is erased with the temporary folder.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, show.cancel)
+        return await show
+
+    click.echo("Starting. The first run compiles the matchers, which takes a while.", err=True)
+    try:
+        went_well = asyncio.run(until_stopped())
+    except asyncio.CancelledError:
+        sys.exit(130 if once else 0)
+    except TimeoutError:
+        went_well = False
+    if not went_well:
         click.echo("A scene did not end as it should.", err=True)
         sys.exit(1)
-
-
-async def _demonstrate(once: bool, as_json: bool) -> bool:
-    from inkridge.demo.building import open_building
-    from inkridge.demo.scenes import Scenes
-
-    tell = partial(click.echo, err=as_json)
-    report = echo_json if as_json else _describe
-    click.echo("Starting. The first run compiles the matchers, which takes a while.", err=True)
-    async with open_building() as building:
-        went_well = await Scenes(building, tell, report).play()
-        while not once:
-            report(await building.decisions.get())
-    return went_well
 
 
 def _describe(decision: dict[str, Any]) -> None:

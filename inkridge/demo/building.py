@@ -12,7 +12,7 @@ from typing import Any
 
 from devices.ef01.emulator import Ef01Emulator
 from devices.hid.driver import HidPenDriver
-from devices.hid.emulator import HidPenEmulator
+from devices.hid.emulator import MAX_PRESSURE, HidPenEmulator
 from inkridge.admin.verbs import Standing
 from inkridge.compiling import compile_matchers
 from inkridge.controller import Controller
@@ -22,9 +22,13 @@ from inkridge.home import Home
 from inkridge.initialise import initialise
 from inkridge.settings_file import load_settings
 from inkridge.terminal import Terminal
+from streamer.frames import Capture, PoorCapture
+from streamer.samples import GreyImage, PenTrace, Sample
 from streamer.tasks import in_background
 
 PATIENCE_SECONDS = 60.0
+STAGED_DOORS = ("front", "vault")
+UNITS_PER_MILLIMETRE = 200
 SCANNER_SPEED = 20
 """A real module takes seven seconds to send a picture."""
 
@@ -68,6 +72,18 @@ port = "{folder}/vault-scanner"
 doors = ["front", "vault"]
 """
 
+# The visitor has a door of their own, so that they can sign while the scenes play.
+_CONSOLE_SETTINGS = """
+[console]
+port = {port}
+
+[doors.lobby]
+
+[devices.page-pad]
+driver = "console"
+door = "lobby"
+"""
+
 
 @dataclass(frozen=True)
 class Building:
@@ -75,11 +91,24 @@ class Building:
     terminal: Terminal
     pads: dict[str, HidPenEmulator]
     scanners: dict[str, Ef01Emulator]
-    decisions: asyncio.Queue[dict[str, Any]]
-    """What the doors' controllers checked and took."""
 
     async def call(self, verb: str, /, **data: Any) -> Any:
         return await self.gateway.call(verb, data, "demo", Standing.OWNER)
+
+    async def present(self, device: str, sample: Sample) -> None:
+        """Write on an emulated pad, or touch an emulated scanner until it has its picture."""
+        if isinstance(sample, PenTrace):
+            scale = (1, UNITS_PER_MILLIMETRE, UNITS_PER_MILLIMETRE, MAX_PRESSURE, 1)
+            await self.pads[device].write(sample.points * scale)
+        elif isinstance(sample, GreyImage):
+            scanner = self.scanners[device]
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                # A driver ignores a finger that may have lain there all along.
+                await scanner.lift()
+                with self.gateway.bus.subscribe(Capture, PoorCapture, source=device) as pictures:
+                    scanner.press("finger", sample)
+                    await anext(pictures)
+                await scanner.lift()
 
 
 async def wait_for(condition: Callable[[], bool]) -> None:
@@ -89,38 +118,39 @@ async def wait_for(condition: Callable[[], bool]) -> None:
 
 
 @asynccontextmanager
-async def open_building() -> AsyncIterator[Building]:
-    """It lives in a temporary folder, and never touches the user's own state."""
+async def open_building(
+    act: Callable[[dict[str, Any]], None], console_port: int | None
+) -> AsyncIterator[Building]:
+    """It lives in a temporary folder. `act` gets what the doors' controllers check and take."""
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="inkridge-demo-")))
         home = Home(folder / "state")
         password = secrets.token_urlsafe(24)
-        initialise(home, _SETTINGS.format(port=free_port(), password=password, folder=folder))
+        text = _SETTINGS.format(port=free_port(), password=password, folder=folder)
+        if console_port is not None:
+            text += _CONSOLE_SETTINGS.format(port=console_port)
+        initialise(home, text)
         settings = load_settings(home.settings)
         await asyncio.to_thread(compile_matchers, settings, ("fingerprint", "signature"))
 
-        pads = {door: HidPenEmulator() for door in settings.doors}
-        scanners = {
-            door: Ef01Emulator(folder / f"{door}-scanner", speed=SCANNER_SPEED) for door in pads
-        }
+        pads = {f"{door}-pad": HidPenEmulator() for door in STAGED_DOORS}
+        ports = [folder / f"{door}-scanner" for door in STAGED_DOORS]
+        scanners = {port.name: Ef01Emulator(port, speed=SCANNER_SPEED) for port in ports}
         for scanner in scanners.values():
             await stack.enter_async_context(scanner)
         drivers = {
-            f"{door}-pad": partial(HidPenDriver, HidPenDriver.Settings(), hidapi=pad)
-            for door, pad in pads.items()
+            device: partial(HidPenDriver, HidPenDriver.Settings(), hidapi=pad)
+            for device, pad in pads.items()
         }
         gateway = await stack.enter_async_context(running(settings, home, drivers=drivers))
 
         keys, broker, name = gateway.core.store.keys, settings.mqtt, settings.gateway
-        decisions: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         terminal = Terminal(broker, name, "desk", keys.of("terminal", "desk")[0])
         links = [terminal.link]
         for door in settings.doors:
             door_keys = partial(keys.of, "door", door)
-            links.append(
-                Controller(broker, name, door, door_keys, folder / door, decisions.put_nowait).link
-            )
+            links.append(Controller(broker, name, door, door_keys, folder / door, act).link)
         await stack.enter_async_context(in_background(*(link.run() for link in links)))
         await wait_for(lambda: all(link.is_connected for link in (*links, gateway.link)))
         await wait_for(lambda: all(station.state.online for station in gateway.stations.values()))
-        yield Building(gateway, terminal, pads, scanners, decisions)
+        yield Building(gateway, terminal, pads, scanners)

@@ -2,29 +2,25 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
-from devices.hid.emulator import MAX_PRESSURE
 from inkridge.demo.building import PATIENCE_SECONDS, Building, wait_for
 from inkridge.store.encoding import encode_sample
 from pipelines.signature.modality import Signature
-from streamer.samples import GreyImage, PenTrace
+from streamer.samples import Sample
 
 PERSON = "synthetic-1"
 WRITER, FINGER, STRANGER = 1, 1, 2
-UNITS_PER_MILLIMETRE = 200
 
 
 class Scenes:
     def __init__(
-        self,
-        building: Building,
-        tell: Callable[[str], None],
-        report: Callable[[dict[str, Any]], None],
+        self, building: Building, tell: Callable[[str], None], results: asyncio.Queue[str]
     ) -> None:
+        """`results` are those that the controllers of the staged doors take."""
         self._building = building
         self._tell = tell
-        self._report = report
+        self._results = results
         core = building.gateway.core
         self._signature = cast(Signature, core.gallery("signature").modality)
         self._fingerprint = core.gallery("fingerprint").modality
@@ -44,9 +40,7 @@ class Scenes:
         went_well = True
         for scene, expected in scenes:
             await scene()
-            decision = await asyncio.wait_for(self._building.decisions.get(), PATIENCE_SECONDS)
-            self._report(decision)
-            went_well &= decision["result"] == expected
+            went_well &= await asyncio.wait_for(self._results.get(), PATIENCE_SECONDS) == expected
         return went_well
 
     async def _enroll(self) -> None:
@@ -61,12 +55,12 @@ class Scenes:
     async def _genuine_signature(self) -> None:
         self._tell(f"The desk asks for {PERSON}, who signs at the front door.")
         await self._building.terminal.claim(PERSON, "front-pad")
-        await self._sign("front", self._signature.synthesise(WRITER, next(self._attempts)))
+        await self._sign("front", self._signature.synthesise)
 
     async def _forged_signature(self) -> None:
         self._tell(f"The desk asks for {PERSON} again, and a practised forger signs.")
         await self._building.terminal.claim(PERSON, "front-pad")
-        await self._sign("front", self._signature.forge(WRITER, next(self._attempts)))
+        await self._sign("front", self._signature.forge)
 
     async def _known_finger(self) -> None:
         self._tell(f"{PERSON} touches the front door's scanner.")
@@ -79,10 +73,10 @@ class Scenes:
     async def _two_factors(self) -> None:
         self._tell(f"The vault wants two factors: {PERSON} touches its scanner, then signs.")
         await self._touch("vault", FINGER)
-        await self._sign("vault", self._signature.synthesise(WRITER, next(self._attempts)))
+        await self._sign("vault", self._signature.synthesise)
 
     async def _unplugged_scanner(self) -> None:
-        scanner = self._building.scanners["front"]
+        scanner = self._building.scanners["front-scanner"]
         station = self._building.gateway.stations["front-scanner"]
         scanner.unplug()
         await wait_for(lambda: not station.state.online)
@@ -92,12 +86,9 @@ class Scenes:
         self._tell(f"Plugged in again, it is back by itself, and {PERSON} touches it.")
         await self._touch("front", FINGER)
 
-    async def _sign(self, door: str, trace: PenTrace) -> None:
-        scale = (1, UNITS_PER_MILLIMETRE, UNITS_PER_MILLIMETRE, MAX_PRESSURE, 1)
-        await self._building.pads[door].write(trace.points * scale)
+    async def _sign(self, door: str, make: Callable[[int, int], Sample]) -> None:
+        await self._building.present(f"{door}-pad", make(WRITER, next(self._attempts)))
 
     async def _touch(self, door: str, finger: int) -> None:
-        image = cast(GreyImage, self._fingerprint.synthesise(finger, next(self._attempts)))
-        scanner = self._building.scanners[door]
-        scanner.press(str(finger), image)
-        await scanner.lift()
+        image = self._fingerprint.synthesise(finger, next(self._attempts))
+        await self._building.present(f"{door}-scanner", image)

@@ -1,0 +1,41 @@
+"""The order of the demo: the link, the scenes, and then the console until it is stopped."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from inkridge.demo.building import STAGED_DOORS, open_building
+from inkridge.demo.scenes import Scenes
+from inkridge.demo.stand_in import stand_in
+from streamer.errors import BadInput
+from streamer.tasks import in_background
+
+
+async def demonstrate(
+    tell: Callable[[str], None], report: Callable[[dict[str, Any]], None], console_port: int | None
+) -> bool:
+    """With no console, it ends after the scenes, and says whether each ended as it should."""
+    results: asyncio.Queue[str] = asyncio.Queue()
+
+    def act(decision: dict[str, Any]) -> None:
+        report(decision)
+        if decision["door"] in STAGED_DOORS:
+            results.put_nowait(decision["result"])
+
+    async with open_building(act, console_port) as building:
+        scenes = Scenes(building, tell, results)
+        if console_port is None:
+            return await scenes.play()
+        link = (await building.call("console.link"))["link"]
+        invitation = f"\nSign your own name in the console. This link works once:\n\n  {link}\n"
+        tell(invitation)
+        async with in_background(stand_in(building)):
+            try:
+                await scenes.play()
+            except (BadInput, TimeoutError) as error:
+                # The visitor may have revoked the actor, or borrowed a device to enrol at.
+                tell(f"The scenes stop here: {str(error) or 'no decision came'}.")
+            if building.gateway.console and building.gateway.console.logins.has_link:
+                tell(invitation)
+            tell("The scenes are over, and the console stays up. Ctrl-C ends the demo.")
+            return await asyncio.Future[bool]()

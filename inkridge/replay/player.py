@@ -93,7 +93,8 @@ class Player:
         """`signer` stands for a claim of that person before every signature."""
         for name in {claim.person for claim in claims} | ({signer} if signer else set()):
             self._core.directory.find(Person, name)
-        frames = replay_frames(log, self._device, descriptor)
+        _, pen_settings = self._core.settings.driver(self._device)
+        frames = replay_frames(log, self._device, descriptor, pen_settings)
         loop = asyncio.get_running_loop()
         began = loop.time()
         with self._bus.subscribe(*DEVICE_FRAMES, source=self._device) as arrived:

@@ -21,7 +21,7 @@ from inkridge.contract.reasons import Reason
 def command(once: bool, as_json: bool, port: int) -> None:
     """See the whole product work, on emulated devices and synthetic people.
 
-    It plays a few scenes, and serves the console, where you can enrol your own signature. It
+    It plays a few scenes, and serves the console, where you can enroll your own signature. It
     needs no hardware, no broker and no `init`, and leaves nothing behind.
 
     \b

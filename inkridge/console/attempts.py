@@ -36,7 +36,7 @@ class Attempts:
 
 def _source(address: str) -> str:
     """A local program could otherwise pick among sixteen million addresses."""
-    return "loopback" if ip_address(address).is_loopback else address
+    return "loopback" if ip_address(address.removeprefix("::ffff:")).is_loopback else address
 
 
 def _ready_at(failures: list[float], free: int) -> float:

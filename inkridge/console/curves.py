@@ -7,39 +7,29 @@ import numpy as np
 from pipelines.evaluation.metrics import acquired
 from pipelines.evaluation.scores import Kind, ScoreSet
 from pipelines.evaluation.wording import ATTACKS
-from pipelines.signature.modality import Signature
-from streamer.errors import BadInput, Refused
+from streamer.errors import BadInput
 
 STEPS = 300
 BINS = 48
-SYNTHETIC_WRITERS = 30
-_ATTEMPTS = range(10, 18)
+LARGEST_SCORE = 1e12
 
 
 def curves_of(scores: ScoreSet, configured: float | None) -> list[dict[str, Any]]:
     """One for each kind of attack, with the exact errors at every stop of the slider."""
-    if not len(acquired(scores.scores)):
+    values = acquired(scores.scores)
+    if not len(values):
         raise BadInput("there are no scores: every comparison failed")
+    if np.abs(values).max() > LARGEST_SCORE:
+        raise BadInput(f"the scores are too far apart to draw: one is beyond {LARGEST_SCORE:g}")
     attacks = scores.attacks or [Kind.IMPOSTOR]
     return [_curve(scores.against(kind), ATTACKS[kind], configured) for kind in attacks]
 
 
-def synthetic_scores(signature: Signature, writer: int) -> list[tuple[float, Kind]]:
-    """What the configured matcher really makes of one synthetic writer."""
-    references = (signature.synthesise(writer, n) for n in range(signature.guided_references))
-    template = signature.enroll([signature.extract(each) for each in references])
-    scored = []
-    for attempt in _ATTEMPTS:
-        for kind, probe in (
-            (Kind.GENUINE, signature.synthesise(writer, attempt)),
-            (Kind.FORGERY, signature.forge(writer, attempt)),
-            (Kind.IMPOSTOR, signature.synthesise(writer + attempt, attempt)),
-        ):
-            try:
-                scored.append((signature.compare(template, signature.extract(probe)), kind))
-            except Refused:
-                scored.append((np.nan, kind))
-    return scored
+def made_up_scores() -> ScoreSet:
+    """Two bell curves, placed so that the scores are true log-likelihood ratios."""
+    random, spread = np.random.default_rng(0), 3.6
+    mean = spread**2 / 2
+    return ScoreSet.of(random.normal(mean, spread, 2_000), random.normal(-mean, spread, 20_000))
 
 
 def _curve(scores: ScoreSet, against: str, configured: float | None) -> dict[str, Any]:
@@ -47,7 +37,7 @@ def _curve(scores: ScoreSet, against: str, configured: float | None) -> dict[str
     equal = curve.equal_error().threshold
     marks = [equal] if configured is None else [equal, configured]
     low, high = min(curve.thresholds[0], *marks), max(curve.thresholds[-1], *marks)
-    margin = (high - low) / BINS or 1.0
+    margin = (high - low) / BINS if high - low > 1e-9 * max(abs(high), 1e-9) else 1.0
     edges = np.linspace(low - margin, high + margin, BINS + 1)
     # Evenly spaced stops alone would step over the rare errors, which matter most.
     rare = [curve.at_far(rate).threshold for rate in (1e-2, 1e-3, 1e-4, 1e-5, 0)]

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from aiohttp import web
 
 from inkridge.console.guard import add_headers, guard
+from inkridge.console.listening import accept_connections, open_listener
 from inkridge.console.password import PasswordChanged
 from inkridge.console.routes import (
     calls,
@@ -21,7 +22,6 @@ from inkridge.console.routes import (
 )
 from inkridge.console.settings import ConsoleSettings
 from inkridge.console.state import CONSOLE, Console
-from streamer.errors import BadInput
 from streamer.tasks import in_background
 
 if TYPE_CHECKING:
@@ -48,16 +48,13 @@ async def serving(gateway: "Gateway", settings: ConsoleSettings) -> AsyncIterato
     runner = web.AppRunner(application(console), access_log=None, shutdown_timeout=FAREWELL_SECONDS)
     await runner.setup()
     try:
-        site = web.TCPSite(runner, settings.host, settings.port, ssl_context=settings.tls_context())
-        try:
-            await site.start()
-        except OSError as error:
-            where = f"{settings.host} port {settings.port}"
-            raise BadInput(f"console.port: cannot listen on {where}: {error.strerror}") from error
-        console.port = runner.addresses[0][1]
-        logger.info("console: %s", console.address)
-        async with in_background(_log_out_on_new_password(console)):
-            yield console
+        with open_listener(settings) as listener:
+            console.port = listener.getsockname()[1]
+            logger.info("console: %s", console.address)
+            protocol = cast(web.Server, runner.server)
+            accepting = accept_connections(listener, protocol, settings.tls_context())
+            async with in_background(accepting, _log_out_on_new_password(console)):
+                yield console
     finally:
         console.logins.end_all()
         await runner.cleanup()

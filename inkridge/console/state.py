@@ -30,8 +30,6 @@ class Console:
         self.logins = Logins(gateway.core.clock)
         self.attempts = Attempts(gateway.core.clock)
         self.watchers = 0
-        self.remembered: dict[str, Any] = {}
-        """Answers that are slow to work out, and hold until the gateway restarts."""
         self._threads = asyncio.Semaphore(MOST_THREADS)
 
     @property

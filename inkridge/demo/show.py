@@ -33,7 +33,7 @@ async def demonstrate(
             try:
                 await scenes.play()
             except (BadInput, TimeoutError) as error:
-                # The visitor may have revoked the actor, or borrowed a device to enrol at.
+                # The visitor may have revoked the actor, or borrowed a device to enroll at.
                 tell(f"The scenes stop here: {str(error) or 'no decision came'}.")
             if building.gateway.console and building.gateway.console.logins.has_link:
                 tell(invitation)

@@ -27,9 +27,7 @@ async function route(event) {
   const { signal } = (leaving = new AbortController());
   document.title = `${VIEWS[current].title} · ${about.gateway} · Inkridge`;
   for (const item of menu.values()) item.removeAttribute("aria-current");
-  const item = menu.get(VIEWS[current].under ?? current);
-  item?.setAttribute("aria-current", "page");
-  item?.scrollIntoView({ block: "nearest", inline: "center" });
+  menu.get(VIEWS[current].under ?? current)?.setAttribute("aria-current", "page");
   showBadge();
   main.inert = true;
   const query = Object.fromEntries(new URLSearchParams(search));

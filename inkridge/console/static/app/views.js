@@ -5,7 +5,7 @@
 //   atDoor   it may be on show beside a door, so nothing on the page may hint at duress
 export const VIEWS = {
   live: { title: "Live", icon: "pulse", atDoor: true },
-  enrol: { title: "Enrol", icon: "fingerprint", atDoor: true },
+  enroll: { title: "Enroll", icon: "fingerprint", atDoor: true },
   sign: { title: "Sign", icon: "signature", atDoor: true },
   people: { title: "People", icon: "person" },
   person: { title: "Person", under: "people" },

@@ -5,12 +5,9 @@ export const spaced = (code) => capital(code.replaceAll("_", " "));
 export const number = (value) => value.toLocaleString("en");
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 export const percent = (rate) => `${Number((rate * 100).toPrecision(3))}%`;
+export const oneIn = (rate) => `1 in ${number(Math.round(1 / rate))}`;
 
 // Times arrive in the site's zone, which schedules use too, and are shown in it.
 export const day = (time) => time.slice(0, 10);
 export const clock = (time) => time.slice(11, 19);
-
-export function oneIn(rate) {
-  if (rate === 0) return "None";
-  return rate > 0.5 ? percent(rate) : `1 in ${number(Math.round(1 / rate))}`;
-}
+export const isToday = (time) => new Date(time).toDateString() === new Date().toDateString();

@@ -38,7 +38,7 @@ export async function guidedEnrolment(subject, signal, ended) {
   const catchUp = async () => show(await call("enrolment.status", { id }));
   on("enrolment", (event) => show(event.progress, event.picture), following.signal);
   on("missed", catchUp, following.signal);
-  // Left running, it would enrol the next person at the device under this name.
+  // Left running, it would enroll the next person at the device under this name.
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel, { signal: following.signal });
   addEventListener("pagehide", cancel, { signal: following.signal });

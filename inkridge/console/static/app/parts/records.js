@@ -11,7 +11,7 @@ const TONES = { granted: "good", delivered: "good", denied: "bad", undelivered: 
 function details({ kind, reason, detail }) {
   const scores = (detail.scores ?? []).map(({ modality, score, threshold }) =>
     `${spaced(modality)} scored ${score.toFixed(1)}, needing ${threshold.toFixed(1)}`);
-  const said = kind === "decision" ? about.reasons[reason] : /^\w+$/.test(reason) ? spaced(reason) : reason;
+  const said = { decision: reason !== "match" && about.reasons[reason], delivery: spaced(reason) }[kind] ?? reason;
   const notes = [...scores, detail.flaw && spaced(detail.flaw), detail.actor && `By ${detail.actor}`];
   return [said, notes.filter(Boolean).map((note) => h("small.line", note))];
 }
@@ -23,7 +23,7 @@ function row(record) {
     h("time", { datetime: time, title: `Record ${record.number}` }, day(time), " ", clock(time)),
     chip(kind === "alarm" ? "bad" : TONES[result] ?? "plain", kind === "change" ? result : spaced(result)),
     door,
-    isKnown ? h("a", { href: link("person", { id }) }, person) : person,
+    isKnown ? h("a.name", { href: link("person", { id }) }, person) : person,
     details(record),
   ];
 }

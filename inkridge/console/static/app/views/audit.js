@@ -53,7 +53,7 @@ export default async function audit({ query }) {
 
   await search(query);
   return [
-    heading("Audit log", "Every decision and change. An export holds all that the search matches.",
+    heading("Audit log", "Every decision and change. Exports follow the search.",
       button("Verify", verify, { icon: "check" }), downloads.map(([, anchor]) => anchor)),
     h("section.card", filters),
     list.element,

@@ -6,7 +6,7 @@ import { confirm } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { button, chip, empty, heading, mark, notice } from "../parts/widgets.js";
 import { link } from "../views.js";
-import { capital, clock, count, day, spaced } from "../words.js";
+import { capital, clock, count, day, isToday, spaced } from "../words.js";
 
 const SHOWN_DECISIONS = 12;
 // The broker and the clock have no events of their own.
@@ -19,10 +19,10 @@ function decisionRow({ result, reason, person, door, time, flaw, factors }) {
     mark(isGranted ? "good" : "bad", isGranted ? "check" : "cross"),
     h(".grow",
       h("b", isGranted ? `Granted to ${person}` : "Denied"),
-      h("small.line", about.reasons[reason], flaw && ` ${spaced(flaw)}.`)),
+      h("small.line", isGranted ? `Recognised by ${factors.join(" and ")}.` : about.reasons[reason], flaw && ` ${spaced(flaw)}.`)),
     h(".aside",
       h("span.where", factors.map((factor) => h("span", { title: factor }, icon(factor))), door),
-      h("time", { datetime: time }, h("small", day(time), " ", clock(time)))));
+      h("small", !isToday(time) && h("time", day(time)), " ", h("time", { datetime: time }, clock(time)))));
 }
 
 const fromAudit = (record) => ({
@@ -30,7 +30,7 @@ const fromAudit = (record) => ({
   id: record.detail.decision,
   sequence: record.detail.sequence,
   flaw: record.detail.flaw,
-  factors: record.detail.scores.map((score) => score.modality),
+  factors: [...new Set(record.detail.scores.map((score) => score.modality))],
 });
 
 function deviceRow({ name, modality, online, detail }) {
@@ -68,7 +68,7 @@ function warnings(status, lockdowns) {
     status.clock_behind_seconds > 0 && notice("warn", "The clock is wrong: people with a schedule or dates are denied."),
     status.people < 2 && notice("plain",
       h(".grow", h("b", "Try it with your own signature."), " Sign a few times in this page, then see if it knows you."),
-      h("a.button.primary", { href: link("enrol") }, "Enrol your signature")),
+      h("a.button.primary", { href: link("enroll") }, "Enroll your signature")),
   ];
 }
 
@@ -80,7 +80,8 @@ export default async function live({ signal }) {
   let drawn;
 
   const loadStatus = latest(() => Promise.all([call("status"), call("lockdown.list")]), (answers) => {
-    if (drawn === (drawn = JSON.stringify(answers))) return;
+    if (JSON.stringify(answers) === drawn) return;
+    drawn = JSON.stringify(answers);
     const [status, { doors: lockdowns }] = answers;
     const online = status.devices.filter((device) => device.online).length;
     const spare = status.devices.filter((device) => !device.door);

@@ -3,7 +3,7 @@ import { get, upload } from "../api.js";
 import { fill, h } from "../dom.js";
 import { detChart, histogramChart } from "../parts/charts.js";
 import { field, select } from "../parts/forms.js";
-import { button, empty, fileButton, heading, notice } from "../parts/widgets.js";
+import { button, fileButton, heading, notice } from "../parts/widgets.js";
 import { capital, number, oneIn, percent } from "../words.js";
 
 /** Kept while the page is open. The gateway keeps nothing of it. */
@@ -37,7 +37,7 @@ function explorer(scores, curve) {
     fill(figures,
       h(".figure", h("small", "Threshold"), h("b", shown),
         h("small", stop === configured ? "The one that this gateway uses." : "A score this high or higher is accepted.")),
-      errorFigure("False accepts", far, curve.impostor, `attempts by ${curve.against} get in`),
+      errorFigure("False accepts", far, curve.impostor, `attempts get in (${curve.against})`),
       errorFigure("False rejects", frr, curve.genuine, "genuine attempts are turned away"));
   }
 
@@ -53,32 +53,30 @@ function explorer(scores, curve) {
       h("section.card",
         h(".spread", h("h2", "Scores"), h("small.legend", h("span.impostor", capital(curve.against)), h("span.genuine", "Genuine"))),
         charts[1].element)),
-    scores.file && scores.modality && h("section.card", h("h2", "To use this threshold"),
+    scores.modality && h("section.card", h("h2", "To use this threshold"),
       h("p.quiet", "The slider changes nothing. Put these lines in the settings, and reload the gateway."), lines),
   ];
 }
 
-function provenance({ file, modality, writers }) {
+function provenance({ file, modality }) {
   if (file) return notice("plain", h("div", "Scores from ", h("b", file), modality && ` (${modality})`, "."));
   return notice("warn", h("div",
-    h("b", "An illustration, not your error rates."),
-    ` This gateway's matcher scored ${writers} synthetic writers, and real people differ. For your own, run `,
+    h("b", "Made-up scores, not this gateway's error rates."), " They only show how the page works. For your own, run ",
     h("code", "inkridge evaluate MODALITY DIR --save-scores scores.csv"), " and upload the file."));
 }
 
-export default function operatingPoint() {
-  const stage = h(".stack", empty("Scoring synthetic signatures…"));
+export default async function operatingPoint() {
+  const stage = h(".stack");
 
   function show(scores) {
     const body = h(".stack");
     const against = select("against", scores.curves.map((curve, n) => [n, capital(curve.against)]));
     const draw = () => fill(body, explorer(scores, scores.curves[against.value]));
     against.addEventListener("change", draw);
-    fill(stage, h(".provenance", provenance(scores), field("Against", against)), draw());
+    fill(stage, h(".provenance", provenance(scores), scores.curves.length > 1 && field("Against", against)), draw());
   }
 
-  if (uploaded) show(uploaded);
-  else get("scores/synthetic").then((scores) => uploaded || show(scores));
+  show(uploaded ?? await get("scores/example"));
   const take = async (files) => show((uploaded = await upload("scores", files)));
   return [heading("Operating point", "What a threshold means in false accepts and false rejects.", fileButton("Upload scores", take, "primary")), stage];
 }

@@ -16,7 +16,7 @@ function row({ id, name, enabled, groups, enrolments, valid_from, valid_until })
     h("a.name", { href: link("person", { id }), "data-key": id }, name),
     groups.join(", "),
     h(".chips", modalities.length ? modalities.map((each) => chip("plain", icon(each), each)) : h("small", "Nothing yet")),
-    [valid_from && `from ${valid_from}`, valid_until && `until ${valid_until}`].filter(Boolean).join(" "),
+    [valid_from && `from ${valid_from}`, valid_until && `until ${valid_until}`].filter(Boolean).join(" ") || "Always",
     enabled ? chip("good", "Enabled") : chip("bad", "Disabled"),
   ];
 }
@@ -44,7 +44,7 @@ export default async function people({ signal }) {
     if (offset && !found.people.length) return turn(0)();
     download.href = url("export/people.csv", { search: search.value });
     fill(summary, count(found.total, "person", "people"), search.value && " found");
-    fill(list, !found.total ? empty(search.value ? "Nobody has such a name." : "Nobody yet. Add, import or enrol someone.") : [
+    fill(list, !found.total ? empty(search.value ? "Nobody has such a name." : "Nobody yet. Add, import or enroll someone.") : [
       table(["Name", "Groups", "Enrolled", "Valid", "State"], found.people.map(row)),
       pager(`${number(offset + 1)} to ${number(offset + found.people.length)} of ${number(found.total)}`,
         button("Previous", turn(offset - PAGE), { disabled: !offset, "data-key": "previous" }),

@@ -59,7 +59,7 @@ export default async function person({ query: { id }, signal }) {
   function show(found) {
     fill(top, heading(found.name, found.enabled ? chip("good", "Enabled") : chip("bad", "Disabled"), actions(found)));
     fill(enrolments,
-      h(".spread", h("h2", "Enrolments"), h("a.button.small", { href: link("enrol", { person: found.name }) }, "Enrol")),
+      h(".spread", h("h2", "Enrolments"), h("a.button.small", { href: link("enroll", { person: found.name }) }, "Enroll")),
       found.enrolments.length ? h("ul.feed", found.enrolments.map(enrolmentRow)) : empty("Nothing is enrolled."));
   }
 

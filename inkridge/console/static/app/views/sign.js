@@ -21,7 +21,7 @@ export default function sign({ query, signal }) {
   const prompt = h("p.advice", { role: "status" });
   const choice = select("device", about.pads.map(({ name, door }) => [name, door ?? "None: only a trial"]));
   const [{ door }, another] = about.pads;
-  const summary = another ? "Sign for a door." : door ? `A grant here opens the door ${door}.`
+  const summary = another ? "Sign for a door." : door ? `A grant here opens the ${door} door.`
     : "A trial: this pad reaches no door, so nothing opens and nothing is logged.";
 
   on("prompt", ({ device, feedback }) => {
@@ -36,7 +36,7 @@ export default function sign({ query, signal }) {
     fill(result, verdict(decision)).scrollIntoView({ block: "nearest" });
   }
 
-  const hint = ["Not enrolled yet? ", h("a", { href: link("enrol") }, "Enrol first"), "."];
+  const hint = ["Not enrolled yet? ", h("a", { href: link("enroll") }, "Enroll first"), "."];
   return [
     heading("Sign", summary),
     h("section.card.narrow",

@@ -34,10 +34,10 @@ function outcome(enrolment, failure, tiles, again) {
         h("p.quiet", enrolment ? `${capital(enrolment.modality)}, from ${count(enrolment.samples, "sample")}.` : capital(failure)))),
     enrolment?.warnings.map((warning) => notice("warn", capital(warning))),
     tiles,
-    h(".actions", next, button(enrolment ? "Enrol another" : "Start again", again, { style: !enrolment && "primary" })));
+    h(".actions", next, button(enrolment ? "Enroll another" : "Start again", again, { style: !enrolment && "primary" })));
 }
 
-export default async function enrol({ query, signal }) {
+export default async function enroll({ query, signal }) {
   const { devices } = await call("status");
   const stage = h(".narrow");
   const show = (panel) => fill(stage, panel).firstChild.focus();
@@ -89,5 +89,5 @@ export default async function enrol({ query, signal }) {
       checkbox("duress", "For duress: it opens like any other, and raises an alarm"))),
   ], h("button.primary", "Start"), start));
 
-  return [heading("Enrol", "Teach the gateway a signature, finger, palm or eye."), fill(stage, setup)];
+  return [heading("Enroll", "Teach the gateway a signature, finger, palm or eye."), fill(stage, setup)];
 }

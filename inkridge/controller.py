@@ -8,11 +8,14 @@ from typing import Any
 
 from inkridge.contract.checking import LIFETIME_SECONDS, DecisionChecker, Distrusted, Untimely
 from inkridge.contract.messages import Topics
+from inkridge.events import ContactState
 from inkridge.home import replacing
 from streamer.broker import Broker
 from streamer.clock import Clock, SystemClock
 from streamer.errors import BadInput
 from streamer.mqtt import MqttLink
+
+CONTACT_LIFETIME_SECONDS = 3600.0
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +37,18 @@ class Controller:
         self._gateway, self._door, self._keys = gateway, door, keys
         self._memory = memory
         self._last_sequence = _recall(memory)
+        self._last_report = 0.0
         self._act = act
         self._clock = clock or SystemClock()
         self.link.subscribe(Topics(gateway).door(door, "decision"), self._receive)
+
+    def report_contact(self, state: ContactState) -> None:
+        # The gateway tells reports apart by their times, so no two may share one.
+        self._last_report = max(self._clock.wall(), self._last_report + 0.001)
+        checker = DecisionChecker(self._gateway, self._door, self._keys(), self._last_sequence)
+        report = checker.report(contact=state, time=self._last_report)
+        topic = Topics(self._gateway).door(self._door, "contact")
+        self.link.publish_soon(topic, report, CONTACT_LIFETIME_SECONDS)
 
     async def _receive(self, topic: str, payload: bytes) -> None:
         checker = DecisionChecker(self._gateway, self._door, self._keys(), self._last_sequence)

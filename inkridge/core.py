@@ -70,7 +70,8 @@ class Core:
         self, alarm: str, detail: str = "", door: str | None = None, person: Person | None = None
     ) -> None:
         """It is raised even when the store cannot record it."""
-        logger.warning("alarm %s%s %s", alarm, f" at {door}" if door else "", detail)
+        where = f" at {door}" if door else ""
+        logger.warning("alarm %s%s %s", alarm, where, detail, extra={"alarm": alarm, "door": door})
         with suppress(StoreError):
             self.audit("alarm", alarm, detail, door=door, person=person and person.id)
         name = person.name if person else None

@@ -7,6 +7,8 @@ from devices.driver import Feedback
 from inkridge.contract.messages import Decision
 from streamer.frames import Frame
 
+ContactState = Literal["open", "closed", "exit"]
+
 
 @dataclass(frozen=True, slots=True)
 class Decided(Frame):
@@ -34,7 +36,7 @@ class Delivered(Frame):
 class Contact(Frame):
     """The door leaf moved, or someone inside asked to leave. The source is the door."""
 
-    state: Literal["open", "closed", "exit"]
+    state: ContactState
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,20 @@
 import asyncio
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Sequence
+
+from streamer.errors import BadInput
 
 LONGEST_SECONDS = 60.0
 
 logger = logging.getLogger(__name__)
+
+
+def require_program(program: str) -> None:
+    if not shutil.which(program):
+        raise BadInput(f"cannot run {program!r}: there is no such program")
 
 
 async def run_opener(command: Sequence[str], door: str, person: str, decision: str) -> bool:

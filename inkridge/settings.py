@@ -1,7 +1,7 @@
 """What the settings file may hold. `settings_file` reads it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, overload
 
 import msgspec
 from msgspec import Meta
@@ -9,7 +9,7 @@ from msgspec import Meta
 from inkridge.console.settings import ConsoleSettings
 from pipelines.fusion.rules import Rule
 from pipelines.registry import MODALITIES
-from streamer.broker import Broker
+from streamer.broker import Broker, Port
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -40,6 +40,41 @@ class MqttSettings(Broker, frozen=True, kw_only=True):
                 raise ValueError('the embedded broker needs `protocol = "3.1.1"`')
 
 
+Pin = Annotated[int, Meta(ge=0, le=53)]
+"""A Broadcom GPIO number."""
+CardFormat = Literal["wiegand-26", "wiegand-34", "wiegand-37", "raw-32", "raw-56"]
+
+
+class RelaySettings(Table, frozen=True, kw_only=True):
+    pin: Pin
+    active_high: bool
+    """It has no default, because a wrong guess would hold the door open."""
+    seconds: Annotated[float, Meta(ge=0.05, le=60)] = 3.0
+
+
+class ContactSettings(Table, frozen=True, kw_only=True):
+    pin: Pin | None = None
+    """Unset, only the door's controller reports its movements."""
+    exit_pin: Pin | None = None
+    entry_seconds: Annotated[float, Meta(gt=0, le=300)] = 15.0
+    """How long after a grant or a request to exit the door may open."""
+    held_open_seconds: Annotated[float, Meta(gt=0, le=86400)] = 30.0
+    forced_alarm: bool = True
+
+
+class OsdpSettings(Table, frozen=True, kw_only=True):
+    port: str
+    key_file: Path
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    card_format: CardFormat = "wiegand-26"
+
+
+class MetricsSettings(Table, frozen=True, kw_only=True):
+    token: Annotated[str, Meta(min_length=16)]
+    port: Port = 9464
+
+
 class DoorSettings(Table, frozen=True, kw_only=True):
     rule: Rule = "any"
     factors: tuple[str, ...] = ()
@@ -50,6 +85,10 @@ class DoorSettings(Table, frozen=True, kw_only=True):
     """Whether a signature with no claim may name its writer."""
     failures_before_delay: Annotated[int, Meta(ge=0, le=100)] = 5
     """Within ten minutes. 0 never slows the door, which suits only a test bench."""
+    relay: RelaySettings | None = None
+    command: tuple[str, ...] = ()
+    osdp: OsdpSettings | None = None
+    contact: ContactSettings = ContactSettings()
 
 
 class DeviceSettings(Table, frozen=True, kw_only=True):
@@ -66,6 +105,11 @@ class TerminalSettings(Table, frozen=True, kw_only=True):
     administrator: bool = False
 
 
+class HomeAssistantSettings(Table, frozen=True, kw_only=True):
+    discovery: bool = False
+    prefix: Name = "homeassistant"
+
+
 class AuditSettings(Table, frozen=True, kw_only=True):
     keep_days: Annotated[int, Meta(ge=1)] = 365
     most_records: Annotated[int, Meta(ge=100)] = 2_000_000
@@ -77,7 +121,9 @@ class Settings(Table, frozen=True, kw_only=True):
     """An IANA name. Unset means the system's."""
     mqtt: MqttSettings = MqttSettings()
     audit: AuditSettings = AuditSettings()
+    home_assistant: HomeAssistantSettings = HomeAssistantSettings()
     console: ConsoleSettings | None = None
+    metrics: MetricsSettings | None = None
     doors: dict[str, DoorSettings] = {}
     devices: dict[str, DeviceSettings] = {}
     terminals: dict[str, TerminalSettings] = {}

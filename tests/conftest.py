@@ -23,3 +23,14 @@ def mosquitto(tmp_path):
 
     with Mosquitto(tmp_path) as broker:
         yield broker
+
+
+@pytest.fixture
+def pins(monkeypatch):
+    """gpiozero's mock pins, in the place of a Raspberry Pi's."""
+    from gpiozero import Device
+    from gpiozero.pins.mock import MockFactory
+
+    monkeypatch.setattr(Device, "pin_factory", MockFactory())
+    yield Device.pin_factory
+    Device.pin_factory.reset()

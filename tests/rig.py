@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import aiomqtt
@@ -80,8 +80,10 @@ class Subscriber:
         self._taken = {}
 
     async def listen(self):
-        async for message in self.client.messages:
-            self.messages.append(message)
+        # A test may stop its broker.
+        with suppress(aiomqtt.MqttError):
+            async for message in self.client.messages:
+                self.messages.append(message)
 
     def on(self, topic_filter):
         return [each for each in self.messages if each.topic.matches(topic_filter)]

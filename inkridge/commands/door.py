@@ -1,7 +1,6 @@
 """`inkridge door`."""
 
 import asyncio
-import shutil
 import signal
 from contextlib import closing
 from functools import partial
@@ -11,13 +10,15 @@ from typing import Any
 import click
 
 from inkridge.commands.options import config_option, echo_json, existing_file, json_option
+from inkridge.contacts.lines import follow_standard_input
+from inkridge.contacts.pins import watching_pins
 from inkridge.controller import Controller
 from inkridge.home import Home
 from inkridge.logs import start_logging
-from inkridge.opening import run_opener
+from inkridge.opening import require_program, run_opener
 from inkridge.settings import Name, convert
 from inkridge.settings_file import load_settings
-from inkridge.store.keys import KEY_BYTES
+from inkridge.store.keys import keys_in_file
 from inkridge.store.store import Store
 from streamer.errors import BadInput
 from streamer.tasks import in_background
@@ -31,12 +32,20 @@ from streamer.tasks import in_background
     type=existing_file,
     help="The door's key, from `inkridge keys show`. [default: from the store on this box]",
 )
+@click.option("--contact-pin", type=int, help="Report the door contact on this GPIO pin.")
+@click.option("--exit-pin", type=int, help="Report the exit button on this GPIO pin.")
+@click.option(
+    "--contact-lines", is_flag=True, help="Report open, closed and exit, read from standard input."
+)
 @config_option
 @json_option
 def command(
     door: str | None,
     opener: tuple[str, ...],
     key_file: Path | None,
+    contact_pin: int | None,
+    exit_pin: int | None,
+    contact_lines: bool,
     config: Path | None,
     as_json: bool,
 ) -> None:
@@ -56,26 +65,16 @@ def command(
     if door is None or (key_file is None and door not in settings.doors):
         raise BadInput(f"name one of the settings' doors: {', '.join(settings.doors) or 'none'}")
     convert(door, Name, "", Path("DOOR"))
-    if opener and not shutil.which(opener[0]):
-        raise BadInput(f"cannot run {opener[0]!r}: there is no such program")
-    keys = partial(_keys_in_file, key_file) if key_file else partial(_stored_keys, home, door)
+    if opener:
+        require_program(opener[0])
+    keys = partial(keys_in_file, key_file) if key_file else partial(_stored_keys, home, door)
     keys()
     if not home.folder.exists():
         home.create()
     memory = home.folder / f"controller-{settings.gateway}-{door}.sequence"
     start_logging()
     make = partial(Controller, settings.mqtt, settings.gateway, door, keys, memory)
-    asyncio.run(_control(make, opener, as_json))
-
-
-def _keys_in_file(path: Path) -> list[bytes]:
-    try:
-        keys = [bytes.fromhex(line) for line in path.read_text("utf-8-sig").split()]
-    except ValueError:
-        keys = []
-    if {len(key) for key in keys} != {KEY_BYTES}:
-        raise BadInput(f"{path} must hold a key of {2 * KEY_BYTES} hexadecimal digits")
-    return keys
+    asyncio.run(_control(make, opener, (contact_pin, exit_pin), contact_lines, as_json))
 
 
 def _stored_keys(home: Home, door: str) -> list[bytes]:
@@ -83,7 +82,13 @@ def _stored_keys(home: Home, door: str) -> list[bytes]:
         return store.keys.of("door", door)
 
 
-async def _control(make: partial[Controller], opener: tuple[str, ...], as_json: bool) -> None:
+async def _control(
+    make: partial[Controller],
+    opener: tuple[str, ...],
+    pins: tuple[int | None, int | None],
+    reads_lines: bool,
+    as_json: bool,
+) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -98,5 +103,11 @@ async def _control(make: partial[Controller], opener: tuple[str, ...], as_json: 
             else:
                 click.echo(f"{decision['result']}: {decision.get('person', decision['reason'])}")
 
-        async with in_background(make(act).link.run()):
-            await stop.wait()
+        controller = make(act)
+        if reads_lines:
+            follow_standard_input(controller.report_contact)
+        with watching_pins("the door's switches", *pins, controller.report_contact) as is_open:
+            if pins[0] is not None:
+                controller.report_contact("open" if is_open else "closed")
+            async with in_background(controller.link.run()):
+                await stop.wait()

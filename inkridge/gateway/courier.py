@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from contextlib import suppress
 from typing import TypeVar
 
@@ -32,6 +33,7 @@ class Courier:
     def __init__(self, core: Core, bus: Bus, link: MqttLink) -> None:
         self.clock_skews: dict[str, float] = {}
         """How far each door's controller was ahead of the gateway when it last acknowledged."""
+        self.undelivered: Counter[str | None] = Counter()
         self._core = core
         self._bus = bus
         self._link = link
@@ -112,9 +114,8 @@ class Courier:
         self, decided: Decided, sent: asyncio.Task[bool], left: float
     ) -> None:
         decision = decided.decision
-        logger.info(
-            "door %s: %s (%s), %s", decision.door, decision.result, decision.reason, decision.id
-        )
+        facts = {"door": decision.door, "result": decision.result, "reason": decision.reason}
+        logger.info("door %s: %s (%s)", *facts.values(), extra=facts | {"decision": decision.id})
         taken = self._open[decision.id][1]
         await asyncio.wait([taken], timeout=left + ACKNOWLEDGEMENT_GRACE_SECONDS)
         del self._open[decision.id]
@@ -131,6 +132,7 @@ class Courier:
         self, decision: str, door: str | None, person: str | None, result: str, reason: str
     ) -> None:
         if result == "undelivered":
+            self.undelivered[door] += 1
             logger.warning("door %s: the grant %s was not delivered: %s", door, decision, reason)
         try:
             self._core.audit(

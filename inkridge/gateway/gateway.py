@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import msgspec
 
 from inkridge.admin.verbs import Call, Standing, prepare
+from inkridge.contacts.watch import DoorWatch
 from inkridge.contract.messages import Topics
 from inkridge.core import Core
 from inkridge.deciding.attendant import Attendant, attendants_for
@@ -22,7 +23,9 @@ from inkridge.gateway.housekeeping import keep_house
 from inkridge.gateway.requests import RequestDesk
 from inkridge.gateway.station import DriverFactory, Station
 from inkridge.home import Home
+from inkridge.outputs.local import local_outputs
 from inkridge.sensors.keeper import SensorKeeper
+from inkridge.home_assistant.display import Display
 from inkridge.settings import Settings
 from inkridge.store.store import Store
 from streamer.bus import Bus
@@ -62,7 +65,11 @@ class Gateway:
         self.sensors = SensorKeeper(self.core, self.bus, self.stations)
         self.courier = Courier(self.core, self.bus, self.link)
         self.console: Console | None = None
+        self.watch = DoorWatch(self.core, self.bus, self.link, self.courier)
         self._desk = RequestDesk(self)
+        self._display = None
+        if settings.home_assistant.discovery:
+            self._display = Display(self.core, self.bus, self.link, settings.home_assistant.prefix)
         # One thread, so that captures, claims and expiries are decided in the order they came.
         self._decider = ThreadPoolExecutor(1, "decider")
         self._deadlines_changed = asyncio.Event()
@@ -103,6 +110,8 @@ class Gateway:
         """Those that listen to the bus come before those that fill it."""
         return [
             self.courier.run(),
+            self.watch.run(),
+            *([self._display.run()] if self._display else []),
             self.link.run(),
             self._desk.run(),
             self._expire_when_due(),
@@ -156,20 +165,32 @@ async def running(
     home: Home,
     clock: Clock | None = None,
     drivers: Mapping[str, DriverFactory] | None = None,
+    *,
+    holds_lock: bool = False,
 ) -> AsyncIterator[Gateway]:
     """A gateway that serves until the block ends. `drivers` puts emulators in for devices."""
     home.require_store()
     async with AsyncExitStack() as stack:
-        stack.enter_context(home.lock())
+        if not holds_lock:
+            stack.enter_context(home.lock())
+        clock = clock or SystemClock()
+        # First, so that a relay which a crash left on goes off even if nothing else can start.
+        outputs = stack.enter_context(local_outputs(settings, clock))
         store = stack.enter_context(closing(Store.open(home)))
-        gateway = Gateway(settings, store, clock or SystemClock(), drivers or {})
+        gateway = Gateway(settings, store, clock, drivers or {})
         if settings.mqtt.embedded:
             from inkridge.gateway.embedded_broker import embedded_broker
 
             await stack.enter_async_context(embedded_broker(settings.mqtt))
         await asyncio.to_thread(gateway.prepare)
         stack.callback(gateway.close)
-        await stack.enter_async_context(in_background(*gateway.services()))
+        if settings.metrics:
+            from inkridge.gateway.metrics import serving_metrics
+
+            await stack.enter_async_context(serving_metrics(gateway, settings.metrics))
+        gateway.watch.attach_pins(stack)
+        services = (outputs.run(gateway.bus), *gateway.services())
+        await stack.enter_async_context(in_background(*services))
         if settings.console:
             from inkridge.console.server import serving
 

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from inkridge.home import replacing
 from inkridge.store.database import Database, StoreError
+from streamer.errors import BadInput
 
 KEY_BYTES = 32
 NONCE_BYTES = 12
@@ -88,3 +89,16 @@ class SharedKeys:
         updated = {**self._generations, holder: generations}
         self._database.set("key generations", updated)
         self._generations = updated
+
+
+def keys_in_file(path: Path, length: int = KEY_BYTES) -> list[bytes]:
+    """One or more keys of `length` bytes, in hexadecimal."""
+    try:
+        keys = [bytes.fromhex(line) for line in path.read_text("utf-8-sig").split()]
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    except ValueError:
+        keys = []
+    if {len(key) for key in keys} != {length}:
+        raise BadInput(f"{path} must hold a key of {2 * length} hexadecimal digits")
+    return keys

@@ -1,0 +1,1 @@
+"""Door contacts: whether a door was forced or is held open."""

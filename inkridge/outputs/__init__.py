@@ -1,0 +1,1 @@
+"""Ways to open a door from the gateway's own box, with no broker."""

@@ -1,0 +1,75 @@
+"""A door whose attempts cost no matching, for tests of what surrounds a decision."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from uuid import uuid4
+
+from inkridge.controller import Controller
+from inkridge.store.records import Enrolment
+from streamer.clock import SystemClock
+from streamer.frames import ModuleMatch
+from streamer.tasks import in_background
+from tests.rig import hands, until
+
+READER = hands(reader="signature")
+
+
+def one_door(keys=""):
+    """`keys` go into the door's table, and may open further tables."""
+    return (
+        '[devices.reader]\ndriver = "hid"\ndoor = "front"\n[terminals.desk]\ndoors = ["front"]\n'
+        f"[doors.front]\nsearch_everyone = true\nfailures_before_delay = 0\n{keys}\n"
+    )
+
+
+async def known(site, name="visitor", **details):
+    """A new person's enrolment, as a module that matches by itself would name it."""
+    person = await site.call("people.add", name=name, **details)
+    enrolment = Enrolment(id=str(uuid4()), person=person["id"], modality="signature", created_at=0)
+    core = site.gateway.core
+    await asyncio.to_thread(core.commit, "test", "enrolment.add", [enrolment])
+    return enrolment.id
+
+
+def touch(site, enrolment):
+    context = site.driver("reader").context
+    context.emit(ModuleMatch("reader", context.clock.monotonic(), enrolment))
+
+
+async def recorded(site, kind, count):
+    """Wait for that many audit records of a kind, and give each one's result and reason."""
+    async with asyncio.timeout(60):
+        while len(records := await site.audit(kind=kind)) < count:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+    return [(record["result"], record["reason"]) for record in records]
+
+
+class JumpyClock(SystemClock):
+    """Real time, to which a test adds `skipped` seconds, and to the wall clock alone `error`."""
+
+    skipped = 0.0
+    error = 0.0
+
+    def monotonic(self):
+        return super().monotonic() + self.skipped
+
+    def wall(self):
+        return super().wall() + self.skipped + self.error
+
+
+@asynccontextmanager
+async def controlling(site, memory, broker=None, clock=None, door="front"):
+    """The reference controller. `opened` lists the grants that it acted on."""
+    settings, opened = site.gateway.core.settings, []
+
+    def act(decision):
+        if decision["result"] == "granted":
+            opened.append(decision["id"])
+
+    keys = [site.key("door", door)]
+    where = (broker or settings.mqtt, settings.gateway, door)
+    controller = Controller(*where, lambda: keys, memory, act, clock)
+    controller.opened = opened
+    async with in_background(controller.link.run()):
+        await until(lambda: controller.link.is_connected)
+        yield controller

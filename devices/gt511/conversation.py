@@ -74,7 +74,7 @@ class GtConversation(Conversation[Packet]):
                 return await self._reply(command, allow)
             if reply.accepted and upload:
                 data = await self._receive()
-                if isinstance(data, Message):
+                if isinstance(data, Message) or len(data) != upload:
                     raise self._unexpected(f"sends no data for command {command:02X}")
                 return reply._replace(data=data)
             return reply

@@ -118,6 +118,9 @@ class Conversation(ABC, Generic[Packet]):
                     raise DeviceFault(f"{self.link.port} never falls silent: is it a sensor?")
             self._framer.reset()
             await self._find_step()
+            # The answer just found may have been to an earlier try, with ours behind it.
+            if self._discard_input(self.link.take()):
+                raise Garbled("answers too late: raise `reply_seconds`")
         self._framer.reset()
 
     def _discard_input(self, data: bytes) -> bool:

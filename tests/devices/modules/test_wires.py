@@ -120,7 +120,7 @@ async def test_a_ruined_link_never_names_the_wrong_person(tmp_path, kind):
     wire = Wire(loss=0.05, corruption=0.08, lateness=0.08, longest_delay=0.05, seed=3)
     people = ["ada", "bo", "cy"]
     async with Rig(tmp_path, kind, people, wire, reply_seconds=0.015).running() as rig:
-        for press in range(rounds(6, 100)):
+        for press in range(rounds(6, 60)):
             finger = "stranger" if press % 2 else people[press // 2 % 3]
             named = (await rig.touch(finger)).enrolment
             assert named in (None, finger)

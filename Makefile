@@ -3,7 +3,7 @@ BIN := .venv/bin
 ACCURACY := $(filter-out __init__,$(basename $(notdir $(wildcard benchmarks/accuracy/*.py))))
 SPEED := $(filter-out __init__,$(basename $(notdir $(wildcard benchmarks/speed/*.py))))
 
-.PHONY: demo test lint accuracy speed soak
+.PHONY: demo test lint accuracy speed soak home-assistant
 
 demo: .venv/has-product
 	$(BIN)/inkridge demo $(ARGS)
@@ -26,6 +26,16 @@ speed: .venv/has-test .venv/has-peers
 
 soak: .venv/has-test
 	INKRIDGE_SOAK=1 $(BIN)/pytest -n auto -m soak --timeout 3600 $(ARGS)
+
+home-assistant: .venv/has-test .venv-home-assistant/ready
+	$(BIN)/pytest tests/home_assistant/end_to_end.py $(ARGS)
+
+# Home Assistant needs a newer Python than the gateway does.
+.venv-home-assistant/ready:
+	if command -v python3.14; then python3.14 -m venv $(@D); \
+	else micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) -c conda-forge python=3.14 pip; fi
+	$(@D)/bin/python -m pip install --quiet --no-compile homeassistant paho-mqtt==2.1.0 aiohasupervisor
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -43,6 +43,7 @@ class MqttSettings(Broker, frozen=True, kw_only=True):
 Pin = Annotated[int, Meta(ge=0, le=53)]
 """A Broadcom GPIO number."""
 CardFormat = Literal["wiegand-26", "wiegand-34", "wiegand-37", "raw-32", "raw-56"]
+OSDP_KEY_BYTES = 16
 
 
 class RelaySettings(Table, frozen=True, kw_only=True):

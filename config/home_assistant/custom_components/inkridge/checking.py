@@ -1,0 +1,1 @@
+../../../../inkridge/contract/checking.py

@@ -1,0 +1,1 @@
+../../../../inkridge/contract/signing.py

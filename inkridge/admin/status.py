@@ -22,6 +22,7 @@ def status(call: Call, arguments: Arguments) -> dict[str, Any]:
                 "name": name,
                 "rule": door.rule,
                 "lockdown": is_locked_down(core.directory, name),
+                "reported_open": gateway is not None and gateway.watch.is_open(name),
                 "controller_skew_seconds": skews.get(name),
             }
             for name, door in core.settings.doors.items()

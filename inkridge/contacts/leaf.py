@@ -12,7 +12,7 @@ class Leaf:
     def __init__(self, settings: ContactSettings) -> None:
         self._settings = settings
         self._permits: deque[float] = deque(maxlen=MOST_PERMITS)
-        self._is_open = False
+        self.is_open = False
         self.deadline = math.inf
         """When the door will have been open for too long."""
 
@@ -26,11 +26,11 @@ class Leaf:
         return self._settings.forced_alarm and not is_permitted
 
     def open(self, now: float) -> None:
-        if not self._is_open:
-            self._is_open, self.deadline = True, now + self._settings.held_open_seconds
+        if not self.is_open:
+            self.is_open, self.deadline = True, now + self._settings.held_open_seconds
 
     def close(self) -> None:
-        self._is_open, self.deadline = False, math.inf
+        self.is_open, self.deadline = False, math.inf
 
     def is_newly_held(self, now: float) -> bool:
         if now < self.deadline:

@@ -26,6 +26,9 @@ class DoorWatch:
         self._leaves = {name: Leaf(door.contact) for name, door in core.settings.doors.items()}
         link.subscribe(Topics(core.settings.gateway).door("+", "contact"), self._take_report)
 
+    def is_open(self, door: str) -> bool:
+        return self._leaves[door].is_open
+
     def attach_pins(self, stack: ExitStack) -> None:
         """A door that is found open may be held, but nobody saw it forced."""
         for name, door in self._core.settings.doors.items():

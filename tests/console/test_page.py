@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 from playwright.async_api import expect
 
+from inkridge.events import Contact
 from pipelines.signature.synthesis import genuine
+from streamer.frames import DeviceState
 from tests.console.browsing import PHONE, chromium, enroll_by_drawing, go, log_in, press, sign
 from tests.console.serving import PAD_AT_THE_DOOR, console_rig
 from tests.rig import until
@@ -159,6 +161,13 @@ async def test_policy_by_keyboard_and_the_operating_point(mosquitto):
         assert await site.call("lockdown.list") == {"doors": ["front"]}
         await tab_to("End lockdown: front")
         await expect(page.get_by_text("In lockdown")).to_have_count(0)
+
+        door = page.get_by_role("region", name="front")
+        for state, chips in (("open", ["Open", "Online"]), ("closed", ["Online"])):
+            site.gateway.bus.publish(Contact("front", site.gateway.core.clock.monotonic(), state))
+            await expect(door.locator(".chip")).to_have_text(chips)
+        site.gateway.bus.publish(DeviceState("scanner", 0, False, "it was unplugged"))
+        await expect(door).to_contain_text("It was unpluggedOffline")
 
         await tab_to("Schedules")
         await expect(page.get_by_role("heading", name="Schedules")).to_be_visible()

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from inkridge.console.pictures import picture_of
 from inkridge.console.state import CONSOLE, Console, login_of, refusal
-from inkridge.events import Alarm, Decided, Prompted, RecordsChanged
+from inkridge.events import Alarm, Contact, Decided, Prompted, RecordsChanged
 from inkridge.gateway.guides import Progressed
 from streamer.bus import Subscription
 from streamer.frames import DeviceState, Frame
@@ -21,7 +21,7 @@ COURTESY_SECONDS = 0.02
 """A decision is on its way to the door before any page hears of it."""
 LOGGED_OUT = 4401
 
-_SHOWN = (Decided, Alarm, DeviceState, Prompted, Progressed, RecordsChanged)
+_SHOWN = (Decided, Alarm, Contact, DeviceState, Prompted, Progressed, RecordsChanged)
 
 routes = web.RouteTableDef()
 
@@ -71,12 +71,12 @@ async def _event(console: Console, frame: Frame) -> dict[str, Any]:
             return {"event": "decision", "decision": decision, "time": time.isoformat()}
         case Alarm():
             return {"event": "alarm", "alarm": frame.alarm}
-        case DeviceState():
+        case DeviceState() | Contact():
             return {"event": "device"}
         case Prompted():
             return {"event": "prompt", "device": frame.source, "feedback": frame.feedback}
         case Progressed():
-            picture = frame.sample and await console.work(picture_of, frame.sample)
+            picture = await console.work(picture_of, frame.sample)
             return {"event": "enrolment", "progress": frame.progress, "picture": picture}
         case RecordsChanged():
             return {"event": "records"}

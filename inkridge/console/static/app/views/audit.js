@@ -8,7 +8,7 @@ import { button, heading, toast } from "../parts/widgets.js";
 import { link } from "../views.js";
 import { spaced } from "../words.js";
 
-const RESULTS = ["granted", "denied", "delivered", "undelivered", "duress", "login", "login_failed"];
+const RESULTS = ["granted", "denied", "delivered", "undelivered", "duress", "forced_open", "held_open", "login", "login_failed"];
 
 /** The filter of the verb, whose `until` is the first moment left out. */
 function filter({ since, until, ...rest }) {

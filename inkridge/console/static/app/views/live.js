@@ -56,6 +56,7 @@ function doorCard(door, devices, lockdowns) {
     h(".row",
       mark(door.lockdown ? "bad" : "plain", door.lockdown ? "lock" : "door"),
       h(".grow", h("h2", door.name), h("small", door.lockdown ? "In lockdown" : RULES[door.rule] ?? door.rule)),
+      door.reported_open && chip("warn", "Open"),
       !lockdowns.includes("*") && lockdownButton(door.name, door.lockdown, "small")),
     skew > 1 && notice("warn", `Its controller's clock is ${skew.toFixed(1)} s off.`),
     h("ul", devices.filter((device) => device.door === door.name).map(deviceRow)));

@@ -41,7 +41,7 @@ export default function sign({ query, signal }) {
     heading("Sign", summary),
     h("section.card.narrow",
       form([
-        h(".fields", personField("Name", { value: query.person, autofocus: !query.person }, hint), another && field("Door", choice)),
+        h(".fields", personField("Name", { value: query.person, required: !door && !another, autofocus: !query.person }, hint), another && field("Door", choice)),
         prompt,
         pad.element,
       ], [h("button.primary", "Check the signature"), pad.clearButton], check),

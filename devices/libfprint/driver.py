@@ -14,12 +14,16 @@ from devices.libfprint.library import scanners
 from streamer.frames import Capture, DeviceState, PoorCapture
 from streamer.samples import GreyImage
 
+COOLING_SECONDS = 9 * 60
+
 _REPORTS: msgspec.msgpack.Decoder[worker.Report] = msgspec.msgpack.Decoder(worker.Report)
 
 
 class LibfprintSettings(DriverSettings, frozen=True, kw_only=True):
     kind: str = ""
     """libfprint's name for the scanner's driver, such as `uru4000`. Unset: the only scanner."""
+    continuous: bool = False
+    """The maker rates it for continuous use, so it need not rest when libfprint says so."""
 
 
 class LibfprintDriver(Driver):
@@ -37,6 +41,18 @@ class LibfprintDriver(Driver):
         return []
 
     async def run(self) -> None:
+        try:
+            await self._run_worker()
+        except DeviceFault as fault:
+            # A new worker would start libfprint's thermal guard afresh, and so defeat it.
+            if "overheating" in str(fault) and not self.settings.continuous:
+                advice = "resting to cool: set `continuous = true` if its maker allows that"
+                now = self.context.clock.monotonic()
+                self.context.emit(DeviceState(self.context.name, now, False, advice))
+                await asyncio.sleep(COOLING_SECONDS)
+            raise
+
+    async def _run_worker(self) -> None:
         # -P keeps the working directory off the worker's import path.
         command = (sys.executable, "-P", "-m", worker.__name__, self.settings.kind)
         process = await asyncio.create_subprocess_exec(

@@ -69,3 +69,14 @@ async def test_an_absent_scanner_is_waited_for():
 
 def test_discovery_gives_the_kind():
     assert [found.settings for found in LibfprintDriver.discover()] == [{"kind": "virtual_image"}]
+
+
+@pytest.mark.parametrize(("continuous", "detail"), [(False, "resting"), (True, "overheating")])
+async def test_the_thermal_guard_is_obeyed_unless_the_scanner_is_rated(virtual, continuous, detail):
+    too_hot = 0x101
+    async with Running(LibfprintDriver, continuous=continuous).supervised() as running:
+        await until(lambda: running.online)
+        _, scanner = await asyncio.open_unix_connection(virtual)
+        scanner.write(struct.pack("ii", -2, too_hot))
+        await running.offline_because(detail)
+        scanner.close()

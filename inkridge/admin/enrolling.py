@@ -115,6 +115,6 @@ def _check_for_twins(
     others = {twin.person for twin in twins} - {person.id}
     return [
         f"this {subject.modality} already belongs to {core.directory.find(Person, other).name}: "
-        "a door will deny it as ambiguous until one of the two enrolments is removed"
+        "remove one of the two enrolments, since no door can tell which of them it is"
         for other in sorted(others)
     ]

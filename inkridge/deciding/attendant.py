@@ -47,6 +47,10 @@ class Attendant:
         """When `expire` next has work to do."""
         return min([self._window_ends, *(claim.expires for claim in list(self._claims.values()))])
 
+    def awaits(self, device: str) -> bool:
+        """Whether a claim or an unfinished attempt expects something from this device."""
+        return device in self._claims or self._waiting is not None
+
     def place(self, claim: Claim) -> None:
         with self._core.lock:
             if claim.device in self._claims:

@@ -193,6 +193,9 @@ class Guides:
             raise BadInput(f"{station.name} is offline: {station.state.detail}")
         if self.at(station.name):
             raise BadInput(f"{station.name} is busy with another enrolment")
+        # Or the person who was asked for would be enrolled under someone else's name.
+        if station.door and call.gateway.attendants[station.door].awaits(station.name):
+            raise BadInput(f"{station.name} is waiting for someone at its door: try again shortly")
         guide = call.gateway.sensors.guide_class(station.name)(call, subject, station)
         self._by_device[station.name] = self._by_id[guide.progress.id] = guide
         ended = [key for key, each in self._by_id.items() if not each.is_active]

@@ -88,6 +88,18 @@ async def test_a_cancelled_enrolment_stores_nothing(site):
     assert (await site.call("people.list"))["total"] == 0
 
 
+async def test_a_claim_and_an_enrolment_never_share_a_device(site):
+    await site.enroll("writer", "signature", 1)
+    async with site.terminal() as desk:
+        await desk.claim("writer", "pad", "t1")
+        with pytest.raises(BadInput, match="waiting for someone"):
+            await site.call("enrolment.start", person="other", modality="signature")
+        await desk.request("cancel", "t1")
+        await site.call("enrolment.start", person="other", modality="signature")
+        with pytest.raises(BadInput, match="busy with an enrolment"):
+            await desk.claim("writer", "pad")
+
+
 async def test_the_command_line_works_through_the_running_gateway(site):
     enroll = await start_command("enroll", "writer", "signature", "--json")
     assert b"1 of 5" in await enroll.stderr.readline()

@@ -34,3 +34,10 @@ def pins(monkeypatch):
     monkeypatch.setattr(Device, "pin_factory", MockFactory())
     yield Device.pin_factory
     Device.pin_factory.reset()
+
+
+@pytest.fixture
+def dials(monkeypatch):
+    from tests.dial import register
+
+    register(monkeypatch)

@@ -2,44 +2,45 @@
 
 import asyncio
 from contextlib import asynccontextmanager
-from uuid import uuid4
+from itertools import count
 
 from inkridge.controller import Controller
-from inkridge.store.records import Enrolment
 from streamer.clock import SystemClock
-from streamer.frames import ModuleMatch
 from streamer.tasks import in_background
+from tests.dial import reading
 from tests.rig import hands, until
 
-READER = hands(reader="signature")
+READER = hands(reader="dial")
+"""It needs the `dials` fixture."""
+
+_numbers = count(1)
 
 
 def one_door(keys=""):
     """`keys` go into the door's table, and may open further tables."""
     return (
         '[devices.reader]\ndriver = "hid"\ndoor = "front"\n[terminals.desk]\ndoors = ["front"]\n'
-        f"[doors.front]\nsearch_everyone = true\nfailures_before_delay = 0\n{keys}\n"
+        f"[doors.front]\nfailures_before_delay = 0\n{keys}\n"
     )
 
 
 async def known(site, name="visitor", **details):
-    """A new person's enrolment, as a module that matches by itself would name it."""
-    person = await site.call("people.add", name=name, **details)
-    enrolment = Enrolment(id=str(uuid4()), person=person["id"], modality="signature", created_at=0)
-    core = site.gateway.core
-    await asyncio.to_thread(core.commit, "test", "enrolment.add", [enrolment])
-    return enrolment.id
+    """Enroll a new person, and give what they would present."""
+    number = next(_numbers)
+    await site.call("people.add", name=name, **details)
+    await site.enroll(name, "dial", number)
+    return number
 
 
-def touch(site, enrolment):
-    context = site.driver("reader").context
-    context.emit(ModuleMatch("reader", context.clock.monotonic(), enrolment))
+def touch(site, number):
+    """None is a stranger."""
+    site.driver("reader").give(reading(number or 0))
 
 
-async def recorded(site, kind, count):
+async def recorded(site, kind, many):
     """Wait for that many audit records of a kind, and give each one's result and reason."""
     async with asyncio.timeout(60):
-        while len(records := await site.audit(kind=kind)) < count:  # noqa: ASYNC110
+        while len(records := await site.audit(kind=kind)) < many:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     return [(record["result"], record["reason"]) for record in records]
 

@@ -10,12 +10,11 @@ from inkridge.events import Decided
 from inkridge.outputs.cards import card_bits
 from inkridge.outputs.output import Output, seconds_left
 from inkridge.outputs.reader import Reader
-from inkridge.settings import OsdpSettings
+from inkridge.settings import OSDP_KEY_BYTES, OsdpSettings
 from inkridge.store.keys import keys_in_file
 from streamer.clock import Clock
 from streamer.errors import BadInput
 
-KEY_BYTES = 16
 RETRY_SECONDS = 1.0
 IDLE_SECONDS = 0.04
 """OSDP asks for attention at least every 50 ms."""
@@ -30,7 +29,7 @@ class Panel(Output):
         self._door = door
         self._settings = settings
         self._clock = clock
-        self._key = keys_in_file(settings.key_file, KEY_BYTES)[0]
+        self._key = keys_in_file(settings.key_file, OSDP_KEY_BYTES)[0]
         self._reader: Reader | None = None
         self._one_at_a_time = asyncio.Lock()
         self._problem = ""

@@ -12,6 +12,8 @@ from streamer.errors import BadInput
 COMMANDS = {
     "demo": "See the whole product work, on emulated devices.",
     "init": "Write settings and keys.",
+    "doctor": "Check the settings, permissions, store, clock, broker and devices.",
+    "install": "Install the udev rules and the systemd service.",
     "run": "Run the gateway.",
     "console": "Set the password of the console in the browser.",
     "door": "Run the reference door controller.",

@@ -63,6 +63,6 @@ def _describe(record: logging.LogRecord) -> dict[str, Any]:
 
 def _without_data(value: object) -> object:
     """Samples, templates and keys are bytes, arrays or frames that hold them."""
-    is_data = isinstance(value, bytes | bytearray | memoryview) or getattr(value, "ndim", 0)
+    is_data = isinstance(value, bytes | bytearray | memoryview) or bool(getattr(value, "ndim", 0))
     holds_data = type(value).__module__ in ("streamer.frames", "streamer.samples")
     return f"[{type(value).__name__}]" if is_data or holds_data else value

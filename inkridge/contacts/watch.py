@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from contextlib import ExitStack, suppress
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from inkridge.contacts.leaf import Leaf
@@ -29,7 +29,7 @@ class DoorWatch:
     def is_open(self, door: str) -> bool:
         return self._leaves[door].is_open
 
-    def attach_pins(self, stack: ExitStack) -> None:
+    def attach_pins(self, stack: AsyncExitStack) -> None:
         """A door that is found open may be held, but nobody saw it forced."""
         for name, door in self._core.settings.doors.items():
             pin, exit_pin = door.contact.pin, door.contact.exit_pin

@@ -12,6 +12,9 @@ try:
 except ImportError as error:
     raise BadInput("OSDP needs an extra: pip install 'inkridge[osdp]'") from error
 
+MOST_REFRESHES = 32
+"""Each reads up to a packet. What is left after so many is noise."""
+
 _CAPABILITIES = (
     osdp.Capability.CardDataFormat,
     osdp.Capability.LEDControl,
@@ -83,11 +86,12 @@ class Reader:
             self._withdraw()
         buffers = self._buffers
         buffers.incoming += received
-        while True:
+        for _ in range(MOST_REFRESHES):
             self._device.ctx.refresh()
-            self._device.command_queue.queue.clear()
             if not buffers.incoming:
                 break
+        buffers.flush()
+        self._device.command_queue.queue.clear()
         packets, buffers.outgoing = buffers.outgoing, []
         if self._card and self._card.is_written and packets:
             self._follow(self._card, packets[-1])

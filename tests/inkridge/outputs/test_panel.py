@@ -2,6 +2,7 @@
 
 import os
 import pty
+import random
 import tty
 from contextlib import asynccontextmanager, suppress
 
@@ -125,3 +126,14 @@ async def test_a_panel_without_the_key_gets_no_card(panel_at_door, key, caplog):
         await until(lambda: any(record.levelname == "ERROR" for record in caplog.records))
         assert "no secure channel" in caplog.records[-1].getMessage()
         assert site.cards == []
+
+
+async def test_noise_on_the_wire_passes(panel_at_door):
+    async with panel_at_door() as site:
+        await until_secure(site)
+        os.write(site.wire.master, random.Random(0).randbytes(3000))
+        heard = len(site.wire.heard)
+        await until(lambda: len(site.wire.heard) > heard + 200)
+        await until_secure(site)
+        touch(site, await known(site, card=2))
+        assert await recorded(site, "delivery", 1) == [("delivered", "panel")]

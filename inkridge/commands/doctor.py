@@ -1,0 +1,46 @@
+"""`inkridge doctor`."""
+
+import logging
+import sys
+from pathlib import Path
+
+import click
+
+from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.home import Home
+from streamer.errors import BadInput
+
+
+@click.command()
+@config_option
+@json_option
+def command(config: Path | None, as_json: bool) -> None:
+    """Check the settings, permissions, store, clock, broker, devices and controllers.
+
+    Run it as the gateway's user. Exit status: 0 no problem (warnings aside), 1 a problem, 2 wrong
+    settings.
+
+    \b
+    Example:
+      inkridge doctor
+    """
+    from inkridge.doctor.examination import examine
+    from inkridge.settings_file import load_settings
+
+    home = Home.find()
+    path = config or home.settings
+    if not path.exists():
+        raise BadInput(f"there is no {path}: run `inkridge init` first")
+    settings = load_settings(path)
+    settings.check_whole()
+    # The findings say it all, and better.
+    logging.getLogger("streamer.mqtt").addHandler(logging.NullHandler())
+    findings = []
+    for finding in examine(home, settings):
+        findings.append(finding)
+        if not as_json:
+            click.echo(f"{finding.level:<8} {finding.subject}: {finding.message}")
+    is_well = all(finding.level != "problem" for finding in findings)
+    if as_json:
+        echo_json({"ok": is_well, "findings": findings})
+    sys.exit(0 if is_well else 1)

@@ -1,0 +1,40 @@
+"""Runs every check. One that fails is a finding, and the rest still run."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from devices.driver import DeviceFault
+from inkridge.admin.client import administration
+from inkridge.doctor.finding import Finding
+from inkridge.doctor.hardware import check_device, check_outputs
+from inkridge.doctor.network import check_broker, check_controllers
+from inkridge.doctor.state import check_permissions, check_store
+from inkridge.home import Home
+from inkridge.settings import Settings
+from streamer.errors import BadInput
+
+
+def examine(home: Home, settings: Settings) -> Iterator[Finding]:
+    yield Finding("ok", "settings", f"{settings.path} is valid")
+    yield from _guarded("permissions", check_permissions(home, settings))
+    yield from _guarded("store", check_store(home))
+    status: dict[str, Any] = {"running": False, "devices": [], "doors": []}
+    # Whatever keeps this from working is among the findings about the store.
+    with suppress(BadInput, OSError), administration(settings.path) as call:
+        status = call("status")
+    yield Finding("ok", "gateway", "running" if status["running"] else "not running")
+    yield from _guarded("broker", check_broker(settings.mqtt, status["running"]))
+    live = {device["name"]: device for device in status["devices"]}
+    for name in settings.devices:
+        yield from _guarded(f"device {name}", check_device(settings, name, live.get(name)))
+    for name, door in settings.doors.items():
+        yield from _guarded(f"door {name}", check_outputs(name, door))
+    yield from check_controllers(status)
+
+
+def _guarded(subject: str, check: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from check
+    except (BadInput, DeviceFault, OSError) as error:
+        yield Finding("problem", subject, str(error))

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from itertools import count
 
 from inkridge.controller import Controller
+from inkridge.events import Decided
 from streamer.clock import SystemClock
 from streamer.tasks import in_background
 from tests.dial import reading
@@ -35,6 +36,18 @@ async def known(site, name="visitor", **details):
 def touch(site, number):
     """None is a stranger."""
     site.driver("reader").give(reading(number or 0))
+
+
+async def decide(site, number, also=Decided):
+    with site.gateway.bus.subscribe(Decided, also) as decisions:
+        touch(site, number)
+        return await anext(decisions)
+
+
+async def grant(site, number):
+    decided = await decide(site, number)
+    assert decided.decision.result == "granted"
+    return decided
 
 
 async def recorded(site, kind, many):

@@ -44,10 +44,10 @@ class Courier:
     def settle_interrupted_grants(self) -> None:
         """Record as undelivered the grants that the last run left in the air."""
         recent = self._core.store.audit.query(AuditFilter(limit=1000))
-        settled = {record.detail["decision"] for record in recent if record.kind == "delivery"}
+        settled = {record.detail.get("decision") for record in recent if record.kind == "delivery"}
         for record in recent:
-            if record.result == "granted" and record.detail["decision"] not in settled:
-                decision, door = record.detail["decision"], record.door
+            decision, door = record.detail.get("decision"), record.door
+            if record.result == "granted" and decision and decision not in settled:
                 self._record_delivery(decision, door, record.person, "undelivered", "restart")
 
     async def run(self) -> None:

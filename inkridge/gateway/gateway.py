@@ -100,6 +100,7 @@ class Gateway:
     def prepare(self) -> None:
         """All the slow work, done before anyone can be kept waiting by it."""
         self.core.settings.check_whole()
+        self.core.store.changes.check_index()
         for name in {station.modality for station in self.stations.values()}:
             self.core.gallery(name).modality.warm_up()
             self.core.gallery(name).load_all()

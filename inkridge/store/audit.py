@@ -87,7 +87,6 @@ class AuditLog:
         own, link, adopted = self._end("audit head").number, start.link, 0
         twin = """SELECT 1 FROM audit INDEXED BY audit_by_time WHERE number <= ? AND
             time = ? AND (kind, door, person, result, reason, detail) IS (?, ?, ?, ?, ?, ?)"""
-        execute("CREATE INDEX audit_by_time ON audit (time)")
         for *row, stored in rows:
             if stored != other._link(link, row):
                 is_whole = False
@@ -95,13 +94,12 @@ class AuditLog:
                 self._append(row[1:])
                 adopted += 1
             link = stored
-        execute("DROP INDEX audit_by_time")
         return adopted, is_whole and link == head.link
 
     def query(self, wanted: AuditFilter) -> list[AuditRecord]:
         rows = search(self._database, wanted)
         return [
-            AuditRecord(number, time, kind, door, person, result, reason, msgspec.json.decode(text))
+            AuditRecord(number, time, kind, door, person, result, reason, _detail(text))
             for number, time, kind, door, person, result, reason, text, _ in rows
         ]
 
@@ -174,3 +172,11 @@ class AuditLog:
 
     def _is_sealed(self, end: str, mark: ChainEnd) -> bool:
         return mark.seal == self._link(mark.link, (end, mark.number))
+
+
+def _detail(text: bytes) -> dict[str, Any]:
+    """One damaged record must not hide the rest. `find_break` says which it is."""
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (ValueError, TypeError):
+        return {"damaged": True}

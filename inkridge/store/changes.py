@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from inkridge.store.database import Database
+from inkridge.store.database import Database, StoreError
 from inkridge.store.keys import Cipher
 from inkridge.store.records import Record
 
@@ -51,6 +51,13 @@ class ChangeLog:
         query = "SELECT id, body FROM changes WHERE kind = ? AND body IS NOT NULL ORDER BY sequence"
         for record_id, body in self._database.execute(query, kind.kind):
             yield self.open(kind, record_id, body)
+
+    def check_index(self) -> None:
+        """One flipped bit in the index would otherwise hide a record, such as a lockdown."""
+        indexed = self._database.execute("SELECT kind, id, sequence FROM changes ORDER BY kind, id")
+        stored = self._database.execute("SELECT kind, id, sequence FROM changes NOT INDEXED")
+        if set(indexed) != set(stored):
+            raise StoreError(f"the store {self._database.path} is damaged: restore a backup")
 
     def check(self) -> None:
         """Raise `StoreError` unless every record decrypts."""

@@ -53,6 +53,12 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 
+_REMEDIES = {
+    sqlite3.SQLITE_CORRUPT: ": restore a backup",
+    sqlite3.SQLITE_NOTADB: ": restore a backup",
+    sqlite3.SQLITE_IOERR: ": the disk may be full or failing",
+}
+
 
 class StoreError(BadInput):
     """The store cannot be read or written."""
@@ -146,4 +152,8 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            raise StoreError(f"the store {self.path} failed: {error}") from error
+            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+            raise StoreError(f"the store {self.path} failed: {error}{remedy}") from error
+        except UnicodeDecodeError as error:
+            # SQLite's own message quoted the damaged bytes.
+            raise StoreError(f"the store {self.path} is damaged: restore a backup") from error

@@ -20,7 +20,10 @@ class Store:
     def __init__(self, database: Database, master: MasterKey) -> None:
         if database.get("key check", bytes, b"") != master.derive("key check"):
             database.close()
-            raise StoreError(f"the master key is not the one that {database.path} was made with")
+            raise StoreError(
+                f"the master key is not the one that {database.path} was made with: "
+                "put the right key back, or restore a backup"
+            )
         self.database = database
         self.master = master
         self.changes = ChangeLog(database, Cipher(master.derive("records")))

@@ -1,0 +1,41 @@
+"""A whole print's ridges as principal curves: the steps, in order."""
+
+import numpy as np
+
+from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.curves.fitting import STIFFNESS, fit_path
+from pipelines.fingerprint.curves.forks import finish_ends
+from pipelines.fingerprint.curves.joining import join_paths
+from pipelines.fingerprint.curves.network import Network
+from pipelines.fingerprint.curves.pieces import split_ridges
+from pipelines.fingerprint.curves.pruning import prune
+from pipelines.fingerprint.curves.relief import centred
+from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.ridges import binarise
+
+K_MAX = 8
+"""Segments for each piece under the original algorithm: enough for a fork or a hairpin."""
+
+
+def improved_curves(analysis: Analysis) -> list[Map]:
+    return ridge_curves(analysis, 0)
+
+
+def original_curves(analysis: Analysis) -> list[Map]:
+    return ridge_curves(analysis, K_MAX)
+
+
+def ridge_curves(analysis: Analysis, k_max: int, pruned: bool = True) -> list[Map]:
+    """Smooth polylines. A branch ends on a vertex of the curve that it forks from."""
+    ridges, enhanced = binarise(analysis.waves, analysis.mask), analysis.waves[..., 0]
+    relief = np.where(ridges, enhanced, -np.abs(enhanced))
+    # A ridge's pixels scatter about its middle by one working pixel: they are in noise widths.
+    paths = [fit_path(piece, k_max, STIFFNESS)[0] for piece in split_ridges(ridges)]
+    if not paths:
+        return []
+    curves = [centred(line, relief) for line in join_paths(paths, relief, STIFFNESS)]
+    network = Network(finish_ends(curves, relief))
+    if pruned:
+        prune(network, relief)
+    network.smooth()
+    return network.into_curves()

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from pipelines.fingerprint.contrast import band_pass, equalise, local_contrast, resample
 from pipelines.fingerprint.enhancement import enhance
 from pipelines.fingerprint.frequency import USUAL, measure_frequency, smooth_frequency
-from pipelines.fingerprint.maps import BLOCK, Map, Mask, block_means, blur, ramp, to_pixels
+from pipelines.fingerprint.maps import BLOCK, PIXEL, Map, Mask, block_means, blur, ramp, to_pixels
 from pipelines.fingerprint.minutiae import find_minutiae
-from pipelines.fingerprint.orientation import angles, ridge_flow
+from pipelines.fingerprint.orientation import angles, dominant_flow, gradient_flow
 from pipelines.fingerprint.segmentation import bounds, presence, segment
 
 
@@ -33,6 +33,10 @@ class Analysis:
     """From 0 to 1: how much of the picture is explained by regular ridges."""
     mask: Mask
 
+    def to_standard(self, points: Map) -> Map:
+        """From x and y here to x and y in the whole picture at the standard resolution."""
+        return np.asarray((points + self.origin + 0.5) * PIXEL - 0.5, np.float32)
+
 
 def analyse(image: NDArray[np.uint8], dpi: float) -> Analysis:
     """Find the ridges in a picture, whatever its quality."""
@@ -47,16 +51,18 @@ def analyse(image: NDArray[np.uint8], dpi: float) -> Analysis:
     touched = blur(present, 1.0) > 0.15
 
     # A first, broad filter finds the frequency, and clears the way for a better orientation.
-    flow = ridge_flow(ridges, present)
+    flow = dominant_flow(ridges, present)
     angle = angles(to_pixels(flow))
-    waves = enhance(ridges, angle, np.full_like(present, USUAL), touched, 3.0, 1.6)
+    waves = enhance(ridges, angle, np.full_like(present, USUAL), touched, 3.6, 1.6)
     measured, strength = measure_frequency(waves, angle)
     frequency = smooth_frequency(measured, strength * present, 2.5)
 
+    flow = gradient_flow(waves[..., 0] + 0.5 * ridges, present)
+    angle = angles(to_pixels(flow))
     waves = enhance(ridges, angle, frequency, touched, 3.6, 2.8)
     measured, strength = measure_frequency(waves, angle)
-    energy = blur(block_means(ridges * ridges), 1.3) + np.float32(0.05)
-    clarity = ramp(blur(strength, 1.3) / (2 * energy), 0.15, 0.75) * present
+    energy = blur(block_means(ridges * ridges), 1.1) + np.float32(0.05)
+    clarity = ramp(blur(strength, 1.1) / (2 * energy), 0.05, 0.7) * present
     mask = segment(clarity)
     return Analysis(
         origin=(pixels[1].start, pixels[0].start),

@@ -9,6 +9,9 @@ from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map, block_me
 
 def resample(image: NDArray[np.uint8], dpi: float) -> Map:
     """The picture in working pixels, cut to whole blocks."""
+    if image.max() < 16:
+        # A serial module's four bits, as they came.
+        image = image * np.uint8(17)
     scale = STANDARD_DPI / dpi / PIXEL
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     grey = cv2.resize(image, None, fx=scale, fy=scale, interpolation=method)
@@ -18,17 +21,17 @@ def resample(image: NDArray[np.uint8], dpi: float) -> Map:
 
 def band_pass(grey: Map) -> Map:
     """What varies at the scale of ridges, which come out positive."""
-    detail = blur(grey, 2.2) - blur(grey, 0.6)
+    detail = blur(grey, 1.7) - blur(grey, 0.5)
     # A second pass takes out the halo that the edge of a dark finger leaves.
-    return detail - blur(detail, 2.6)
+    return detail - blur(detail, 2.0)
 
 
 def local_contrast(detail: Map) -> Map:
     """The ridges' amplitude in grey levels, by block."""
-    return np.sqrt(blur(block_means(detail * detail), 0.8))
+    return np.sqrt(blur(block_means(detail * detail), 0.55))
 
 
 def equalise(detail: Map, contrast: Map) -> Map:
     """Ridges with an amplitude near one, whether faint or dark."""
-    floor = np.float32(0.05 * contrast.max() + 0.2)
-    return np.clip(detail * to_pixels(1 / (contrast + floor)), -1.6, 1.6)
+    floor = np.float32(0.03 * contrast.max() + 0.2)
+    return np.clip(detail * to_pixels(1 / (contrast + floor)), -1.2, 1.2)

@@ -86,7 +86,7 @@ def _draw_record(panel: "Axes", record: Record, title: str) -> None:
     panel.plot(tails.real.T.ravel(), tails.imag.T.ravel(), color="C0", linewidth=1)
     panel.scatter(table[X], table[Y], 4 + 20 * table[QUALITY], "C0", zorder=3)
     panel.set_title(f"{title}: {len(places)}", fontsize=9)
-    panel.set(xlim=(0, angle.shape[1] * CELL), ylim=(angle.shape[0] * CELL, 0))
+    panel.set(xlim=(-1, angle.shape[1] * CELL), ylim=(angle.shape[0] * CELL, -1))
 
 
 def _draw_match(own: "Axes", other: "Axes", record: Record, template: Template) -> None:

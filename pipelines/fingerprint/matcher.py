@@ -7,7 +7,7 @@ import numpy as np
 
 from pipelines.fingerprint.evidence import CLUES, cell_places, weigh_minutiae, weigh_ridges
 from pipelines.fingerprint.maps import Map
-from pipelines.fingerprint.pairing import Pairs, agreement, candidates, hamming, support
+from pipelines.fingerprint.pairing import Distances, Pairs, agreement, candidates, hamming, support
 from pipelines.fingerprint.record import (
     Cells,
     Record,
@@ -18,13 +18,18 @@ from pipelines.fingerprint.record import (
     points,
     record_length,
 )
-from pipelines.fingerprint.warp import fit_warp, pair_up
+from pipelines.fingerprint.warp import Warp, fit_warp, pair_up
 from pipelines.kernel import kernel
 
 NO_MATCH = -15.0
 """The score when nothing can be placed, and the lowest that there is."""
-_PLACEMENTS = 3
-_RIVAL = 0.6
+_MOST_PER_PAIR = 1.5
+_PLACEMENTS = 4
+_HOPELESS = -4.0
+"""At this score from the minutiae alone, the ridges are not looked at."""
+_CERTAIN = 15.0
+"""Past this score no other placement is tried."""
+_RIVAL = 0.5
 """A placement is tried if it has this share of the first one's support."""
 
 
@@ -46,15 +51,12 @@ def unpack(record: Record) -> Probe:
 
 
 @kernel
-def judge(clues: Map, scorer: Map) -> float:
-    """One hidden layer. A row of `scorer` is a unit's weights, its bias and its say."""
-    score = 0.0
-    for unit in range(len(scorer)):
-        total = scorer[unit, CLUES]
-        for k in range(CLUES):
-            total += scorer[unit, k] * clues[k]
-        score += max(total, 0.0) * scorer[unit, CLUES + 1]
-    return score
+def _judge(clues: Map, scorer: Map) -> float:
+    """A scorer is a weight for each clue, then a constant."""
+    score = scorer[CLUES]
+    for k in range(CLUES):
+        score += scorer[k] * clues[k]
+    return float(score)
 
 
 @kernel
@@ -78,13 +80,28 @@ def _followers(seed: int, pairs: Pairs, fits: Map, totals: Map) -> Pairs:
 
 
 @kernel
+def _grow(probe: Map, reference: Map, pairs: Pairs, distances: Distances) -> tuple[Warp, Pairs]:
+    """Warp by the pairs, pair up what then meets, and repeat while that gains any."""
+    warp = fit_warp(probe, reference, pairs)
+    for _ in range(3):
+        grown = pair_up(warp, probe, reference, distances)
+        if not len(grown):
+            break
+        settled = len(grown) <= len(pairs) + 1
+        pairs, warp = grown, fit_warp(probe, reference, grown)
+        if settled:
+            break
+    return warp, pairs
+
+
+@kernel
 def match(probe: Probe, record: Record, scorers: Map) -> tuple[float, Map, Pairs]:
     """The best placement's score, its clues and its pairs of minutiae."""
     best, best_clues, best_pairs = NO_MATCH, np.zeros(CLUES, np.float32), np.empty((0, 2), np.int64)
     reference, cells = points(record), grid(record)
     if not probe.points.shape[1] or not reference.shape[1]:
         return best, best_clues, best_pairs
-    scorer = scorers[int(probe.imported or is_imported(record))]
+    quick, full = scorers[int(probe.imported or is_imported(record))]
     distances = hamming(probe.codes, codes(record))
     alike = candidates(distances)
     fits = agreement(probe.points, reference, alike)
@@ -93,25 +110,22 @@ def match(probe: Probe, record: Record, scorers: Map) -> tuple[float, Map, Pairs
     for _ in range(_PLACEMENTS):
         seed = int(np.argmax(totals))
         backing = totals[seed]
-        if backing <= needed:
+        if backing <= needed or best > _CERTAIN:
             break
         needed = max(needed, _RIVAL * backing)
-        pairs = _followers(seed, alike, fits, totals)
-        warp = fit_warp(probe.points, reference, pairs)
-        for _ in range(3):
-            grown = pair_up(warp, probe.points, reference, distances)
-            if not len(grown):
-                break
-            settled = len(grown) <= len(pairs)
-            pairs, warp = grown, fit_warp(probe.points, reference, grown)
-            if settled:
-                break
-        clues = np.empty(CLUES, np.float32)
+        warp, pairs = _grow(
+            probe.points, reference, _followers(seed, alike, fits, totals), distances
+        )
+        clues = np.zeros(CLUES, np.float32)
         clues[0] = np.sqrt(backing)
         both = (probe.points, reference)
         weigh_minutiae(warp, pairs, distances, both, (probe.cells, cells), clues)
-        weigh_ridges(warp, probe.places, probe.cells, cells, clues)
-        score = judge(clues, scorer)
+        score = _judge(clues, quick)
+        if score > _HOPELESS:
+            weigh_ridges(warp, probe.places, probe.cells, cells, clues)
+            score = _judge(clues, full)
+        # The scorers are linear, and would trust a sliver of overlap that happens to agree.
+        score = min(score, 0.5 + _MOST_PER_PAIR * len(pairs))
         if score > best or not len(best_pairs):
             best, best_clues, best_pairs = max(score, NO_MATCH), clues, pairs
     return best, best_clues, best_pairs
@@ -125,6 +139,6 @@ def match_touches(probe: Probe, records: Words, scorers: Map) -> float:
     while start < len(records):
         score = match(probe, records[start:], scorers)[0]
         best, second = max(best, score), max(second, min(best, score))
-        start, count = start + record_length(records[start:]), count + 1
-    # Every further touch is another chance for an impostor.
-    return max(best - math.log(count), NO_MATCH)
+        start, count = start + record_length(records[start]), count + 1
+    # Every further touch is another chance for an impostor, unless a second one bears it out.
+    return max(best - max(math.log(count) - 0.5 * max(second, 0.0), 0.0), NO_MATCH)

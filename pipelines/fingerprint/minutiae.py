@@ -16,7 +16,7 @@ from pipelines.kernel import kernel
 X, Y, DIRECTION, QUALITY, FORK = range(5)
 """The columns of a table of minutiae. The direction points to the side with the extra ridge."""
 
-MOST_MINUTIAE = 96
+MOST_MINUTIAE = 80
 _MOST_CANDIDATES = 2000
 
 
@@ -27,19 +27,20 @@ def find_minutiae(waves: Map, angle: Map, clarity: Map, mask: Mask) -> Map:
     at = tuple((found[:, [Y, X]].T // BLOCK).astype(np.intp))
     found[:, QUALITY] = clarity[at] * np.clip((depth[at] - 0.7) / 2.5, 0, 1) * _solitude(found)
     found = found[np.argsort(-found[:, QUALITY], kind="stable")[:MOST_MINUTIAE]]
-    return found[found[:, QUALITY] > 0.12]
+    return found[found[:, QUALITY] > 0.09]
 
 
 @kernel
 def _spirals(waves: Map, angle: Map, mask: Mask) -> Map:
     found = np.zeros((_MOST_CANDIDATES, 5), np.float32)
     count = 0
-    for y in range(2, waves.shape[0] - 3):
-        for x in range(2, waves.shape[1] - 3):
-            if not mask[y // BLOCK, x // BLOCK] or count == _MOST_CANDIDATES:
+    for y in range(3, waves.shape[0] - 5):
+        for x in range(3, waves.shape[1] - 5):
+            real, imaginary = waves[y, x, 0], waves[y, x, 1]
+            # The wave vanishes at a spiral, so it is weak beside one.
+            if real * real + imaginary * imaginary > 0.25 or not mask[y // BLOCK, x // BLOCK]:
                 continue
             own = angle[y, x]
-            real, imaginary = waves[y, x, 0], waves[y, x, 1]
             winding = 0
             for v, u in ((y, x + 1), (y + 1, x + 1), (y + 1, x), (y, x)):
                 next_real = waves[v, u, 0]
@@ -47,12 +48,14 @@ def _spirals(waves: Map, angle: Map, mask: Mask) -> Map:
                 if (imaginary > 0) != (next_imaginary > 0):
                     winding += 1 if real * next_imaginary > imaginary * next_real else -1
                 real, imaginary = next_real, next_imaginary
-            if abs(winding) == 2:
+            if abs(winding) == 2 and count < _MOST_CANDIDATES:
                 direction = own if winding > 0 else own + math.pi
                 found[count, X], found[count, Y] = x + 0.5, y + 0.5
                 found[count, DIRECTION] = direction
-                u, v = int(x + 1 + 2 * math.cos(direction)), int(y + 1 + 2 * math.sin(direction))
-                found[count, FORK] = waves[v, u, 0] < 0
+                # A fork has a valley between its branches, and a ridge behind it.
+                dx, dy = 4 * math.cos(direction), 4 * math.sin(direction)
+                ahead = waves[int(y + 1 + dy), int(x + 1 + dx), 0]
+                found[count, FORK] = ahead < waves[int(y + 1 - dy), int(x + 1 - dx), 0]
                 count += 1
     return found[:count]
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pipelines import mahalanobis
-from pipelines.calibration import PROMISED_FALSE_ACCEPT_RATE
 from pipelines.fingerprint import corpora, files
 from pipelines.fingerprint.fingercode import fingercode, vector_similarity
 from pipelines.fingerprint.gallery import Gallery, compare
 from pipelines.fingerprint.maps import STANDARD_DPI
-from pipelines.fingerprint.model import SAFETY_FACTOR, shipped_model
+from pipelines.fingerprint.model import shipped_model, threshold
 from pipelines.fingerprint.quality import ADVICE, Quality
 from pipelines.fingerprint.record import grid
 from pipelines.fingerprint.screening import screen
 from pipelines.fingerprint.synthetic import impression
 from pipelines.fingerprint.template import Template, combine, extract, import_template
 from pipelines.modality import Arrays, CorpusEntry, Index, Modality
+from pipelines.ridge_sources import RIDGE_SOURCES
 from streamer.errors import Refused
 from streamer.samples import ForeignTemplate, GreyImage, Sample
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _FORMAT = 1
 _LEAST_REFERENCE_QUALITY = 0.3
+_AMPLE_QUALITY = 0.9
 
 Enrolled = Template | mahalanobis.Vector
 """A vector under the method "mahalanobis"."""
@@ -43,7 +44,7 @@ class Features:
 
 class Fingerprint(Modality[Features, Enrolled]):
     name = "fingerprint"
-    methods = ("default", "mahalanobis")
+    methods = ("default", "mahalanobis", *RIDGE_SOURCES)
     suffixes = files.SUFFIXES
     guided_references = 6
 
@@ -55,12 +56,16 @@ class Fingerprint(Modality[Features, Enrolled]):
     def _uses_vectors(self) -> bool:
         return self.settings.method == "mahalanobis"
 
+    @property
+    def _ridges(self) -> str | None:
+        return self.settings.method if self.settings.method in RIDGE_SOURCES else None
+
     def read(self, path: Path, dpi: float | None = None) -> Sample:
         return files.read_sample(path, dpi)
 
     def extract(self, sample: Sample) -> Features:
         if isinstance(sample, GreyImage):
-            template = extract(sample.pixels, files.plausible_dpi(sample.dpi))
+            template = extract(sample.pixels, files.plausible_dpi(sample.dpi), self._ridges)
         elif isinstance(sample, ForeignTemplate) and not self._uses_vectors:
             template = import_template(sample.record)
         else:
@@ -79,6 +84,19 @@ class Fingerprint(Modality[Features, Enrolled]):
         if value < _LEAST_REFERENCE_QUALITY:
             raise Refused(weakness, ADVICE[weakness])
 
+    def misfit(self, references: Sequence[Features]) -> int | None:
+        """A large, clear touch that matches none of the others, which do match one another."""
+        if len(references) < 3:
+            return None
+        touches = [reference.template for reference in references]
+        gallery = Gallery(touches)
+        closest = [np.delete(gallery.scores(t), k).max() for k, t in enumerate(touches)]
+        odd, next_oddest = np.argsort(closest)[:2]
+        rest_agree = closest[next_oddest] >= threshold(shipped_model().calibration)
+        # Small or poor touches of one finger may share too little to match.
+        is_clear = references[odd].quality.value >= _AMPLE_QUALITY
+        return int(odd) if rest_agree and is_clear and closest[odd] < 0 else None
+
     def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Enrolled:
         if vectors := [touch.vector for touch in references if touch.vector is not None]:
             return mahalanobis.centre(vectors)
@@ -93,8 +111,7 @@ class Fingerprint(Modality[Features, Enrolled]):
     def calibrated_threshold(self, false_accept_rate: float | None, gallery_size: int) -> float:
         model = shipped_model()
         calibration = model.vector_calibration if self._uses_vectors else model.calibration
-        rate = false_accept_rate or PROMISED_FALSE_ACCEPT_RATE
-        return calibration.threshold(rate / SAFETY_FACTOR, gallery_size)
+        return threshold(calibration, false_accept_rate, gallery_size)
 
     def dump(self, template: Enrolled) -> Arrays:
         return {"words": template.words} if isinstance(template, Template) else {"vector": template}
@@ -117,7 +134,7 @@ class Fingerprint(Modality[Features, Enrolled]):
     def draw(self, figure: "Figure", sample: Sample, template: Enrolled | None = None) -> None:
         from pipelines.fingerprint.drawing import draw
 
-        draw(figure, sample, template if isinstance(template, Template) else None)
+        draw(figure, sample, template if isinstance(template, Template) else None, self._ridges)
 
     def warm_up(self) -> None:
         super().warm_up()

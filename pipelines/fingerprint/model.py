@@ -1,6 +1,7 @@
 """The fitted parameters, which `inkridge train fingerprint` rebuilds."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,14 +9,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from pipelines.calibration import Calibration
+from pipelines.calibration import PROMISED_FALSE_ACCEPT_RATE, Calibration
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.record import Record, pack
 from pipelines.fingerprint.touch import Touch
 from pipelines.mahalanobis import Projection
 
 SHIPPED = Path(__file__).with_name("model.npz")
-SAFETY_FACTOR = 4
+_SAFETY_FACTOR = 4
 """Thresholds aim this far below the rate asked for, as other sensors and people will differ."""
 
 
@@ -41,7 +42,8 @@ class Describer:
 class Model:
     describer: Describer
     scorers: Map
-    """One for two pictures, and one for when either is imported. They give likelihood ratios."""
+    """Weights that make clues a log-likelihood ratio. For two pictures and for when either is
+    imported, there is a quick scorer of the minutiae's clues and a full one."""
     calibration: Calibration
     projection: Projection
     vector_calibration: Calibration
@@ -76,6 +78,14 @@ class Model:
                 Calibration.of(arrays["vector_calibration"]),
                 tuple(arrays["corpora"].tolist()),
             )
+
+
+def threshold(calibration: Calibration, rate: float | None = None, gallery_size: int = 1) -> float:
+    """The score that impostors reach at that rate per attempt, or at the promised one."""
+    alone = calibration.threshold((rate or PROMISED_FALSE_ACCEPT_RATE) / _SAFETY_FACTOR)
+    # Far out, where nothing was measured, trust no faster fall than a likelihood ratio's bound.
+    rise = max(calibration.slope * calibration.tail_scale, 1)
+    return alone + rise * math.log(max(gallery_size, 1))
 
 
 @cache

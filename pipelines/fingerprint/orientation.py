@@ -5,26 +5,56 @@ directions agree. Its length is how much they agree, up to 1. Angles turn from x
 points down.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
-from pipelines.fingerprint.maps import Map, block_means, blur
+from pipelines.fingerprint.enhancement import SIDE, gabor
+from pipelines.fingerprint.frequency import USUAL
+from pipelines.fingerprint.maps import BLOCK, Map, block_means, blur
+
+_ANGLES = np.arange(12)[:, None] * np.pi / 12
+_DOUBLED = np.hstack([np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)]).astype(np.float32)
 
 
-def ridge_flow(ridges: Map, weight: Map) -> Map:
-    """The flow by block. Where ridges are broken it is taken from a wider neighbourhood."""
+def dominant_flow(ridges: Map, weight: Map) -> Map:
+    """The flow by block, from the direction with most energy. Creases and scars are outvoted."""
+    padded = np.pad(ridges, (SIDE - BLOCK) // 2)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (SIDE, SIDE))[::BLOCK, ::BLOCK]
+    squares = (windows.reshape(-1, SIDE * SIDE) @ _detectors()) ** 2
+    energy = squares[:, : len(_ANGLES)] + squares[:, len(_ANGLES) :]
+    energy = blur(energy.reshape(*weight.shape, -1), 1.0)
+    around = blur(energy * weight[..., None], 4.0)
+    each = np.ones((len(_ANGLES), 1), np.float32)
+    votes = (energy * (around / (around @ each / len(_ANGLES) + 1e-6) + 0.5)) ** 2
+    return _mend(votes @ _DOUBLED * (weight[..., None] / (votes @ each + 1e-3)))
+
+
+def gradient_flow(ridges: Map, weight: Map) -> Map:
+    """The flow by block, from gradients. Finer than `dominant_flow`, but it needs clean ridges."""
     dx = np.asarray(cv2.Scharr(ridges, cv2.CV_32F, 1, 0), np.float32)
     dy = np.asarray(cv2.Scharr(ridges, cv2.CV_32F, 0, 1), np.float32)
     xx, yy, xy = block_means(dx * dx), block_means(dy * dy), block_means(dx * dy)
     energy = blur(xx + yy, 0.8) + np.float32(20)
-    raw = np.dstack([yy - xx, -2 * xy]) * (weight / energy)[..., None]
-    near = blur(raw, 1.1)
-    trust = coherence(near)[..., None]
-    middle = blur(near * trust, 2.0)
-    wide = blur(near * trust, 4.5)
+    return _mend(blur(np.dstack([yy - xx, -2 * xy]) * (weight / energy)[..., None], 0.85))
+
+
+def _mend(flow: Map) -> Map:
+    """Where ridges are broken, take the flow from further and further around."""
+    trust = coherence(flow)[..., None]
+    near = flow * trust
     # Clear ridges speak for themselves, which keeps the sharp turns at cores and deltas.
     sure = np.clip((blur(trust, 1.5)[..., None] - 0.35) / 0.35, 0, 1)
-    return np.asarray(near * sure * trust + (1 - 0.8 * sure) * (middle + (1 - sure) * wide))
+    around = blur(near, 2.0) + (1 - sure) * blur(near, 4.5)
+    return np.asarray(sure * near + (1 - 0.8 * sure) * around)
+
+
+@cache
+def _detectors() -> Map:
+    """A column for each angle's even filter, then for each odd one."""
+    even, odd = gabor(_ANGLES, USUAL, 4.2, 2.1, centre=(SIDE - 1) / 2)
+    return np.vstack([even, odd]).T.copy()
 
 
 def coherence(flow: Map) -> Map:

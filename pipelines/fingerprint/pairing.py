@@ -1,11 +1,9 @@
 """Which minutiae of two touches look alike, and which of those agree on one placement."""
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from pipelines.bits import popcount
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.minutiae import X, Y
 from pipelines.fingerprint.record import COS, SIN, WORDS, Words
@@ -20,25 +18,15 @@ _CANDIDATES = 32
 _F = np.float32
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def popcount(_: Any, word: Any) -> Any:
-    """The number of set bits. LLVM picks the processor's own instruction."""
-    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
 @kernel
 def hamming(probe: Words, reference: Words) -> Distances:
     """The distance between every two descriptors."""
     distances = np.empty((probe.shape[1], reference.shape[1]), np.int32)
     for i in range(probe.shape[1]):
-        a, b, c, d = probe[0, i], probe[1, i], probe[2, i], probe[3, i]
+        a, b, c = probe[0, i], probe[1, i], probe[2, i]
         for j in range(reference.shape[1]):
-            distances[i, j] = (
-                popcount(a ^ reference[0, j])
-                + popcount(b ^ reference[1, j])
-                + popcount(c ^ reference[2, j])
-                + popcount(d ^ reference[3, j])
-            )
+            first, second, third = a ^ reference[0, j], b ^ reference[1, j], c ^ reference[2, j]
+            distances[i, j] = popcount(first) + popcount(second) + popcount(third)
     return distances
 
 
@@ -96,7 +84,7 @@ def agreement(probe: Map, reference: Map, pairs: Pairs) -> Map:
             cos, sin = _F(0.5) * (own_cos + table[4, q]), _F(0.5) * (own_sin + table[5, q])
             ex, ey = bx - ax * cos + ay * sin, by - ax * sin - ay * cos
             a, b = ax * ax + ay * ay, bx * bx + by * by
-            miss = (ex * ex + ey * ey) / (_F(50) + _F(0.03) * (a + b))
+            miss = (ex * ex + ey * ey) / (_F(50) + _F(0.022) * (a + b))
             twist = (_F(1) - own_cos * table[4, q] - own_sin * table[5, q]) * _F(5)
             fit = _F(1) - miss - twist
             fits[p, q] = fit if (fit > 0) & (a > 0) & (b > 0) else _F(0)

@@ -6,9 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
-from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map, Mask, block_means, blur
+from pipelines.fingerprint.maps import (
+    BLOCK,
+    PIXEL,
+    STANDARD_DPI,
+    Map,
+    Mask,
+    block_means,
+    blur,
+    to_pixels,
+)
 from pipelines.fingerprint.minutiae import QUALITY, X, Y
-from pipelines.fingerprint.orientation import coherence
+from pipelines.fingerprint.orientation import angles
 from pipelines.kernel import kernel
 from streamer.errors import Refused
 
@@ -30,6 +39,8 @@ _FEWEST_MINUTIAE = 3
 _FEWEST_IMPORTED = 6
 _AMPLE_MINUTIAE = 25
 _LOPSIDED = 0.45
+_RULED = 0.8
+_RULED_WHEN_SMALL = 0.93
 
 
 class Quality(NamedTuple):
@@ -64,7 +75,7 @@ def assess_imported(minutiae: Map) -> Quality:
 
 def _ridged_blocks(analysis: Analysis, fine: Map) -> Mask:
     """Filters find ridges in anything. Real ones dominate the picture there, and they repeat."""
-    coarse = analysis.grey - blur(analysis.grey, 7)
+    coarse = analysis.grey - to_pixels(blur(block_means(analysis.grey), 1.7))
     power, all_power = blur(block_means(fine * fine), 2), blur(block_means(coarse * coarse), 2)
     repetition = blur(_repetition(fine, analysis.angle, analysis.frequency), 2)
     dominant, repeating = power > 0.45 * (all_power + 4), repetition > 0.2 * (power + 1)
@@ -72,10 +83,10 @@ def _ridged_blocks(analysis: Analysis, fine: Map) -> Mask:
 
 
 def _is_ruled(flow: Map) -> bool:
-    """No finger has so large an area of straight, parallel lines. Print and fabric have."""
-    if len(flow) * _BLOCK_AREA < 2 * _SMALL_AREA:
-        return False
-    return bool(coherence((flow / (coherence(flow)[:, None] + 1e-9)).mean(axis=0)) > 0.97)
+    """Print and cloth are straight lines, parallel or crossed. Ridges always bend."""
+    turns = 4 * angles(flow)
+    alignment = math.hypot(np.cos(turns).mean(), np.sin(turns).mean())
+    return alignment > (_RULED if len(flow) * _BLOCK_AREA > _SMALL_AREA * 2 else _RULED_WHEN_SMALL)
 
 
 @kernel

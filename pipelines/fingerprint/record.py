@@ -7,6 +7,7 @@ Lengths are in working pixels from the grid's corner.
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,7 +22,7 @@ Cells = NDArray[np.uint16]
 
 CELL = 8
 """Working pixels between grid points. The first lies half of that from the corner."""
-WORDS = 4
+WORDS = 3
 """The length of a descriptor."""
 COS, SIN = 4, 5
 """The rows that `points` adds after X, Y, DIRECTION and QUALITY."""
@@ -55,11 +56,13 @@ def unpack_cells(cells: Cells) -> tuple[Map, Map, Map]:
 
 def pack(minutiae: Map, descriptors: Words, cells: Cells, imported: bool) -> Record:
     """`descriptors` has a row for each minutia. An imported record has no phase or frequency."""
+    left, top, width, height = cv2.boundingRect((cells & 3).astype(np.uint8))
+    cells = cells[top : top + height, left : left + width]
     header = np.array([len(minutiae), *cells.shape, imported], np.uint16)
-    table = np.rint(minutiae[:, :4] * _SCALES).astype(np.int32).astype(np.uint16)
+    table = np.rint((minutiae[:, :4] - (left * CELL, top * CELL, 0, 0)) * _SCALES).astype(np.int16)
     codes = np.ascontiguousarray(descriptors.T).view(np.uint16)
     padding = np.zeros(-cells.size % 4, np.uint16)
-    parts = [header, table.ravel(), codes.ravel(), cells.ravel(), padding]
+    parts = [header, table.ravel().view(np.uint16), codes.ravel(), cells.ravel(), padding]
     return np.concatenate(parts).view(np.uint64)
 
 
@@ -76,10 +79,10 @@ def is_imported(record: Record) -> bool:
 
 
 @kernel
-def record_length(record: Record) -> int:
+def record_length(header: np.uint64) -> int:
     """The words up to the next record, where several follow one another."""
-    cells = (np.int64(record[0]) >> 16 & 0xFFFF) * (np.int64(record[0]) >> 32 & 0xFFFF)
-    return int(1 + minutia_count(record) * (1 + WORDS) + (cells + 3) // 4)
+    cells = (np.int64(header) >> 16 & 0xFFFF) * (np.int64(header) >> 32 & 0xFFFF)
+    return int(1 + (np.int64(header) & 0xFFFF) * (1 + WORDS) + (cells + 3) // 4)
 
 
 @kernel
@@ -104,8 +107,8 @@ def points(record: Record) -> Map:
     for i in range(table.shape[1]):
         word = np.int64(record[1 + i])
         turn = word >> 32 & TURN - 1
-        table[X, i] = (word & 0xFFFF) / _SCALES[X]
-        table[Y, i] = (word >> 16 & 0xFFFF) / _SCALES[Y]
+        table[X, i] = np.int16(word) / _SCALES[X]
+        table[Y, i] = np.int16(word >> 16) / _SCALES[Y]
         table[DIRECTION, i] = turn / _SCALES[DIRECTION]
         table[QUALITY, i] = (word >> 48) / _SCALES[QUALITY]
         table[COS, i], table[SIN, i] = COSINES[turn], SINES[turn]

@@ -12,7 +12,7 @@ _MARGIN = 2
 def presence(contrast: Map) -> Map:
     """From 0, where a block is as flat as an empty platen, to 1."""
     typical = float(np.percentile(contrast[contrast >= 0.15 * contrast.max()], 70))
-    return ramp(contrast, 0.07 * typical + 0.3, 0.25 * typical + 0.6)
+    return ramp(contrast, 0.09 * typical + 0.3, 0.33 * typical + 0.6)
 
 
 def bounds(present: Map) -> tuple[slice, slice]:

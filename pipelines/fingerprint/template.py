@@ -29,14 +29,19 @@ class Template:
     def records(self) -> Iterator[Record]:
         rest = self.words
         while len(rest):
-            length = record_length(rest)
+            length = record_length(rest[0])
             yield rest[:length]
             rest = rest[length:]
 
 
-def extract(image: NDArray[np.uint8], dpi: float = STANDARD_DPI) -> Template:
-    """The template of a grey picture with dark ridges. Raises `Refused` if it shows no finger."""
-    analysis = checked_analysis(image, dpi)
+def extract(
+    image: NDArray[np.uint8], dpi: float = STANDARD_DPI, ridges: str | None = None
+) -> Template:
+    """The template of a grey picture with dark ridges. Raises `Refused` if it shows no finger.
+
+    Minutiae come from the ridges' phase, or from a skeleton if `ridges` names a ridge source.
+    """
+    analysis = checked_analysis(image, dpi, ridges)
     quality = assess(analysis)
     return Template(shipped_model().describer.record(touch_from_ridges(analysis)), quality)
 
@@ -64,7 +69,7 @@ def combine(touches: Sequence[Template]) -> Template:
     return Template(np.concatenate(list(distinct.values())))
 
 
-def checked_analysis(image: NDArray[np.uint8], dpi: float) -> Analysis:
+def checked_analysis(image: NDArray[np.uint8], dpi: float, ridges: str | None = None) -> Analysis:
     """`analyse`, for a picture that a caller supplied."""
     if not isinstance(image, np.ndarray) or image.ndim != 2 or image.dtype != np.uint8:
         raise BadInput("a fingerprint image must be a two-dimensional array of uint8")
@@ -76,4 +81,10 @@ def checked_analysis(image: NDArray[np.uint8], dpi: float) -> Analysis:
         raise Refused("too_small", f"{size} is too small to hold a fingerprint")
     if max(image.shape) * STANDARD_DPI / dpi > LONGEST_SIDE:
         raise Refused("too_large", f"{size} is over four inches: crop it to one finger")
-    return analyse(image, dpi)
+    analysis = analyse(image, dpi)
+    if ridges is None:
+        return analysis
+    from pipelines.fingerprint.curves.minutiae import with_skeleton_minutiae
+    from pipelines.fingerprint.tracing import trace_ridges
+
+    return with_skeleton_minutiae(analysis, trace_ridges(analysis, ridges))

@@ -66,7 +66,7 @@ def touch_from_minutiae(record: MinutiaRecord) -> Touch:
 def minutia_record(analysis: Analysis, least_quality: float = 0.2) -> MinutiaRecord:
     """A picture's minutiae as other products take them, at the standard resolution."""
     minutiae = analysis.minutiae[analysis.minutiae[:, QUALITY] > least_quality]
-    minutiae[:, [X, Y]] = (minutiae[:, [X, Y]] + analysis.origin + 0.5) * PIXEL - 0.5
+    minutiae[:, [X, Y]] = analysis.to_standard(minutiae[:, [X, Y]])
     width, height = (round(side * PIXEL) for side in analysis.frame)
     return MinutiaRecord(width, height, minutiae)
 

@@ -17,7 +17,7 @@ from pipelines.kernel import kernel
 _F = np.float32
 _REACH = 130.0
 """How far a pull on the skin is felt, in working pixels."""
-_NOISE = 0.04
+_NOISE = 0.05
 """The variance of a minutia's position, relative to that of the stretch."""
 _LEVER = 400.0
 """A direction says as much about rotation as a position at the root of this distance."""
@@ -136,7 +136,7 @@ def pair_up(warp: Warp, probe: Map, reference: Map, distances: Distances) -> Pai
         x, y = moved[X, i], moved[Y, i]
         cos = _F(probe[COS, i] * warp.cos - probe[SIN, i] * warp.sin)
         sin = _F(probe[COS, i] * warp.sin + probe[SIN, i] * warp.cos)
-        strictness = _F(1 / (45 + 0.025 * min(moved[2, i], 6000.0)))
+        strictness = _F(1 / (55 + 0.025 * min(moved[2, i], 6000.0)))
         least = np.int32(limit)
         for j in range(columns):
             dx, dy = reference[X, j] - x, reference[Y, j] - y

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.matcher import match, unpack
 from pipelines.fingerprint.model import Describer
 from pipelines.fingerprint.pairing import BITS
+from pipelines.fingerprint.training.scorer import PLAIN_MATCH, plain_scorers
 from pipelines.fingerprint.training.sets import TouchSet, trials
 
 Matrix = NDArray[np.float64]
 
 _DIMENSIONS = 64
-_SHRINKAGE = 0.1
+_SHRINKAGE = 0.2
 
 
 class Moments(NamedTuple):
@@ -32,21 +32,21 @@ class Moments(NamedTuple):
     cross: Matrix
 
 
-def random_describer(touches: TouchSet) -> Describer:
+def _random_describer(touches: TouchSet) -> Describer:
     """Unfitted, but good enough to find which minutiae are mates."""
     mean = np.vstack([touch.surroundings for touch in touches.whole]).mean(axis=0)
     axes = np.random.default_rng(0).standard_normal((1, len(mean), BITS), np.float32)
     return Describer(axes, mean @ axes)
 
 
-def moments(touches: TouchSet, scorers: Map, least_score: float) -> Moments:
-    """Mates are the minutiae paired in the matches that reach `least_score`."""
-    describer = random_describer(touches)
+def moments(touches: TouchSet) -> Moments:
+    """Mates are the minutiae paired in clear matches, found with nothing fitted."""
+    describer = _random_describer(touches)
     records = [describer.record(touch) for touch in touches.whole]
     differences = [np.zeros((1, describer.axes.shape[1]), np.float32)]
     for i, j in zip(*trials(touches.fingers, 0), strict=True):
-        score, _, pairs = match(unpack(records[i]), records[j], scorers)
-        if score >= least_score:
+        score, _, pairs = match(unpack(records[i]), records[j], plain_scorers())
+        if score >= PLAIN_MATCH:
             first, second = touches.whole[i].surroundings, touches.whole[j].surroundings
             differences.append(first[pairs[:, 0]] - second[pairs[:, 1]])
     d = np.vstack(differences)

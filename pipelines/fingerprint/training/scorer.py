@@ -1,6 +1,11 @@
-"""Fitting the small network that turns clues into a log-likelihood ratio."""
+"""Fitting the weights that turn clues into a log-likelihood ratio.
+
+They are linear because a hidden layer did worse on sensors that it had not seen.
+"""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,35 +13,58 @@ from numpy.typing import NDArray
 from pipelines.fingerprint.evidence import CLUES, FLOW_CLUES, MINUTIA_CLUES
 from pipelines.fingerprint.maps import Map
 
-UNITS = 2
+PLAIN_MATCH = 6.0
+"""The score from `plain_scorers` that few but mates reach."""
 _BACKING, _CLOSENESS, _SHARE_PAIRED = 0, 3, 9
+_PENALTY = 8
+
+
+class Evidence(NamedTuple):
+    """A row for each comparison."""
+
+    scores: Map
+    clues: Map
+    genuine: NDArray[np.bool_]
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
 def plain_scorers() -> Map:
-    """Unfitted: it adds three clues from the minutiae. Clear matches pass `PLAIN_MATCH`."""
-    scorers = np.zeros((2, 1, CLUES + 2), np.float32)
-    scorers[:, 0, [_BACKING, _CLOSENESS, _SHARE_PAIRED, CLUES + 1]] = 1, 1, 4, 1
+    """Unfitted: they add up three clues from the minutiae."""
+    scorers = np.zeros((2, 2, CLUES + 1), np.float32)
+    scorers[..., [_BACKING, _CLOSENESS, _SHARE_PAIRED]] = 1, 1, 4
     return scorers
 
 
-PLAIN_MATCH = 6.0
+def thorough(scorers: Map) -> Map:
+    """The same scorers, made to look at the ridges of every pair."""
+    never_hopeless = scorers.copy()
+    never_hopeless[:, 0] = 0
+    return never_hopeless
 
 
-def fit_scorer(clues: Map, genuine: NDArray[np.bool_], imported: bool) -> Map:
-    """A row for each unit, as `judge` takes them."""
+def fit_scorers(pictures: Evidence, imported: Evidence) -> Map:
+    """As `Model.scorers`."""
+    return np.array(
+        [
+            [_regress(evidence, MINUTIA_CLUES), _regress(evidence, used)]
+            for evidence, used in ((pictures, CLUES), (imported, MINUTIA_CLUES + FLOW_CLUES))
+        ]
+    )
+
+
+def _regress(evidence: Evidence, used: int) -> Map:
     from sklearn.linear_model import LogisticRegression
 
-    used = MINUTIA_CLUES + FLOW_CLUES if imported else CLUES
-    mean, spread = clues[:, :used].mean(axis=0), clues[:, :used].std(axis=0) + 1e-6
-    fitted = LogisticRegression(solver="newton-cholesky").fit(
-        (clues[:, :used] - mean) / spread, genuine
-    )
-    weights = fitted.coef_[0] / spread
-    scorer = np.zeros((UNITS, CLUES + 2), np.float32)
-    scorer[0, :used] = weights
-    scorer[0, CLUES] = (
-        fitted.intercept_[0] - weights @ mean - math.log(genuine.sum() / (~genuine).sum())
-    )
-    scorer[0, -1] = 1
-    scorer[1] = -scorer[0]
+    placed = evidence.clues[:, _BACKING] > 0
+    clues, genuine = evidence.clues[placed, :used].astype(float), evidence.genuine[placed]
+    mean, spread = clues.mean(axis=0), clues.std(axis=0) + 1e-6
+    regression = LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky")
+    regression.fit((clues - mean) / spread, genuine)
+    weights = regression.coef_[0] / spread
+    prior = math.log(genuine.sum() / (~genuine).sum())
+    scorer = np.zeros(CLUES + 1, np.float32)
+    scorer[:used], scorer[CLUES] = weights, regression.intercept_[0] - weights @ mean - prior
     return scorer

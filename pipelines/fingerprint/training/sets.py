@@ -1,6 +1,5 @@
 """A corpus made ready for fitting: its pictures, and stand-ins for other kinds of capture."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,15 +9,12 @@ from numpy.typing import NDArray
 
 from pipelines.evaluation.corpus import find_entries
 from pipelines.fingerprint.analysis import Analysis
-from pipelines.fingerprint.evidence import CLUES
 from pipelines.fingerprint.files import read_sample
 from pipelines.fingerprint.gallery import Integers
-from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map
-from pipelines.fingerprint.matcher import match, unpack
+from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI
 from pipelines.fingerprint.minutiae import DIRECTION, X, Y
 from pipelines.fingerprint.modality import Fingerprint
 from pipelines.fingerprint.quality import assess
-from pipelines.fingerprint.record import Record
 from pipelines.fingerprint.template import checked_analysis
 from pipelines.fingerprint.touch import (
     Touch,
@@ -100,20 +96,3 @@ def trials(fingers: Integers, impostors: int) -> tuple[Integers, Integers]:
     drawn = np.random.default_rng(0).random(len(first)) * len(first) < impostors
     kept = drawn | (fingers[first] == fingers[second])
     return first[kept], second[kept]
-
-
-def run_trials(
-    probes: Sequence[Record],
-    references: Sequence[Record],
-    pairs: tuple[Integers, Integers],
-    scorers: Map,
-) -> tuple[Map, Map]:
-    """Each pair's score and clues."""
-    unpacked = [unpack(record) for record in probes]
-    scores, clues = (
-        np.empty(len(pairs[0]), np.float32),
-        np.empty((len(pairs[0]), CLUES), np.float32),
-    )
-    for k, (i, j) in enumerate(zip(*pairs, strict=True)):
-        scores[k], clues[k], _ = match(unpacked[i], references[j], scorers)
-    return scores, clues

@@ -1,6 +1,7 @@
 """Carries into a restored store what the box knew and the backup could not."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -10,7 +11,16 @@ from inkridge.backup.salvage import DROPPED, Salvage
 from inkridge.store.changes import Change
 from inkridge.store.database import StoreError
 from inkridge.store.directory import Directory
-from inkridge.store.records import IN_MEMORY, Enrolment, Group, Lockdown, Person, Record, Schedule
+from inkridge.store.records import (
+    EVERY_DOOR,
+    IN_MEMORY,
+    Enrolment,
+    Group,
+    Lockdown,
+    Person,
+    Record,
+    Schedule,
+)
 from inkridge.store.store import Store
 
 _NEVER_LOWER = {"sequence": int, "latest time": float, "requests forgotten until": float}
@@ -42,7 +52,9 @@ def merge(restored: Store, box: Salvage) -> Merged:
         restored.changes.append(map(restored.changes.saving, changed))
         merged.kept += [_what_changed(record, backup) for record in changed]
         present = directory_of(restored)
-        merged.gone = [_name(record, box.directory) for record in _lacking(present, box.directory)]
+        merged.gone = [
+            name_of(record, box.directory) for record in _lacking(present, box.directory)
+        ]
         if merged.is_same_store:
             _remember_dropped(restored, _lacking(present, box.known))
         _keep_state(restored, box)
@@ -73,7 +85,7 @@ def _keep_erasures(restored: Store, backup: Directory, box: Salvage) -> list[str
     restored.changes.append(tombstones.values())
     erased = (each for kind in IN_MEMORY for each in backup.all(kind) if each.id in tombstones)
     return [
-        f"{_name(record, backup)}: erased"
+        f"{name_of(record, backup)}: erased"
         for record in erased
         if not (isinstance(record, Enrolment) and record.person in tombstones)
     ]
@@ -135,19 +147,20 @@ def _keep_belongings(restored: Store, box: Salvage, present: Directory) -> None:
             restored.belongings.put(owner, kind, name, body)
 
 
-def _name(record: Record, directory: Directory) -> str:
+def name_of(record: Record, directory: Directory) -> str:
     if isinstance(record, Enrolment):
         person = directory.get(Person, record.person)
         return f"{record.modality} enrolment of {person.name if person else record.person}"
     if isinstance(record, Person | Group | Schedule):
         return f"{record.kind} {record.name}"
-    return record.id.replace("/", " of ")
+    door = cast(Lockdown, record).door
+    return f"lockdown of {'every door' if door == EVERY_DOOR else door}"
 
 
 def _what_changed(record: Record, backup: Directory) -> str:
     old = backup.get(type(record), record.id)
     if old is None:
-        return _name(record, backup)
+        return name_of(record, backup)
     changes = {key: value for key, value in asdict(record).items() if value != getattr(old, key)}
     if isinstance(record, Person) and "groups" in changes:
         groups = (backup.get(Group, group) for group in record.groups)
@@ -156,4 +169,4 @@ def _what_changed(record: Record, backup: Directory) -> str:
         "another schedule" if key == "schedule" else f"{key} {msgspec.json.encode(value).decode()}"
         for key, value in changes.items()
     )
-    return f"{_name(record, backup)}: {', '.join(words)}".replace("enabled false", "disabled")
+    return f"{name_of(record, backup)}: {', '.join(words)}".replace("enabled false", "disabled")

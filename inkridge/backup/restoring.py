@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inkridge.backup.archive import Archive
-from inkridge.backup.merging import Merged, directory_of, merge
+from inkridge.backup.merging import Merged, directory_of, merge, name_of
 from inkridge.backup.salvage import own_key, salvaging
 from inkridge.home import Home, replacing, sync_folder
 from inkridge.settings_file import load_settings
@@ -42,14 +42,13 @@ def restore_backup(home: Home, settings: Path, archive: Archive, now: float) -> 
         with closing(Store(Database(staged.database), key)) as store:
             if damage := store.find_damage():
                 raise BadInput(f"{archive.path} holds a damaged store: {damage}")
-            merged, is_damaged, has_people = _merge_box(home, store)
+            merged, is_damaged, has_people = _merge_box(home, store, scratch)
             _record(store, archive.manifest.created_at, now, merged, is_damaged)
             directory = directory_of(store)
         key.write(staged.master_key)
 
         notes = [
-            f"{lockdown.id.replace('/', ' of ')} is in force"
-            for lockdown in directory.all(Lockdown)
+            f"{name_of(lockdown, directory)} is in force" for lockdown in directory.all(Lockdown)
         ]
         if is_damaged or not merged.is_same_store:
             cause = "the old store was damaged" if is_damaged else "this box lacks the old store"
@@ -73,9 +72,9 @@ def restore_backup(home: Home, settings: Path, archive: Archive, now: float) -> 
     )
 
 
-def _merge_box(home: Home, store: Store) -> tuple[Merged, bool, bool]:
+def _merge_box(home: Home, store: Store, scratch: Path) -> tuple[Merged, bool, bool]:
     """Also says whether the box's store is damaged, and whether it holds anyone."""
-    with salvaging(home, store.master) as box:
+    with salvaging(home, store.master, scratch) as box:
         if box:
             return merge(store, box), box.is_damaged, bool(box.directory.all(Person))
     own = own_key(home)

@@ -1,7 +1,9 @@
 """Reads all that can still be read of the store that a restore replaces."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from inkridge.home import Home
@@ -19,6 +21,8 @@ MOST_MISSES = 5000
 """How many row numbers to try, ever further apart, in search of the far side of a damaged page."""
 DROPPED = "records dropped by a restore"
 
+_PAGE_COUNT = slice(28, 32)
+"""In SQLite's header. Zero has it count the pages itself."""
 _KINDS = {kind.kind: kind for kind in IN_MEMORY}
 
 
@@ -83,14 +87,39 @@ def own_key(home: Home) -> MasterKey | None:
 
 
 @contextmanager
-def salvaging(home: Home, backup_key: MasterKey) -> Iterator[Salvage | None]:
+def salvaging(home: Home, backup_key: MasterKey, scratch: Path) -> Iterator[Salvage | None]:
     """None if there is no store or it does not open. The backup may hold its lost key."""
-    for key in filter(None, (backup_key, own_key(home))):
-        try:
-            store = Store(Database(home.database, read_only=True), key)
-        except StoreError:
-            continue
-        with closing(store):
-            yield Salvage(store)
-        return
+    for path in _as_it_is_then_mended(home.database, scratch):
+        for key in filter(None, (backup_key, own_key(home))):
+            try:
+                store = Store(Database(path, read_only=True), key)
+            except StoreError:
+                continue
+            with closing(store):
+                salvage = Salvage(store)
+                salvage.is_damaged |= path != home.database
+                yield salvage
+            return
     yield None
+
+
+def _as_it_is_then_mended(database: Path, scratch: Path) -> Iterator[Path]:
+    """SQLite opens no file that was cut short or lost its first page, though the rest be sound.
+
+    That page holds only the schema and the file's length, so a new store's will do.
+    """
+    if not database.exists():
+        return
+    yield database
+    with closing(Database(scratch / "empty.sqlite", create=True)) as empty:
+        [(page_bytes,)] = empty.execute("PRAGMA page_size")
+    first_page = bytearray(empty.path.read_bytes()[:page_bytes])
+    first_page[_PAGE_COUNT] = bytes(4)
+    for file in (database, database.with_name(f"{database.name}-wal")):
+        with suppress(OSError):
+            shutil.copy(file, scratch)
+    mended = scratch / database.name
+    with suppress(OSError), mended.open("r+b") as copy:
+        copy.write(first_page)
+        copy.truncate(max(mended.stat().st_size, empty.path.stat().st_size))
+    yield mended

@@ -197,6 +197,19 @@ def test_a_restore_works_whichever_page_is_damaged_and_keeps_what_it_can_read(bo
     assert survivals >= len(pages) - 5
 
 
+@pytest.mark.parametrize("harm", [lambda b: bytes(4096) + b[4096:], lambda b: b[:-5000]])
+def test_a_store_that_sqlite_will_not_open_still_gives_up_its_revocations(box, backup, harm):
+    box("people.disable", person="two")
+    box("lockdown.start")
+    box.home.database.write_bytes(harm(box.home.database.read_bytes()))
+    with pytest.raises(BadInput, match="restore a backup"):
+        box.people()
+    notes = box.restore(backup).notes
+    assert not box.people()["two"]["enabled"]
+    assert "lockdown of every door is in force" in notes
+    assert any("damaged" in note for note in notes)
+
+
 def test_a_forged_audit_record_is_not_laundered(box, backup):
     box("people.disable", person="two")
     box("people.disable", person="three")

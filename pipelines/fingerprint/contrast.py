@@ -34,4 +34,4 @@ def local_contrast(detail: Map) -> Map:
 def equalise(detail: Map, contrast: Map) -> Map:
     """Ridges with an amplitude near one, whether faint or dark."""
     floor = np.float32(0.03 * contrast.max() + 0.2)
-    return np.clip(detail * to_pixels(1 / (contrast + floor)), -1.2, 1.2)
+    return np.asarray(np.clip(detail * to_pixels(1 / (contrast + floor)), -1.2, 1.2))

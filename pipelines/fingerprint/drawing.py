@@ -16,6 +16,7 @@ from pipelines.fingerprint.record import CELL, COS, SIN, Record, grid, points, u
 from pipelines.fingerprint.ridges import binarise, thin
 from pipelines.fingerprint.template import Template, checked_analysis, import_template
 from pipelines.fingerprint.touch import touch_from_ridges
+from pipelines.fingerprint.tracing import trace_ridges
 from streamer.errors import Refused
 from streamer.samples import ForeignTemplate, GreyImage, Sample
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def draw(figure: "Figure", sample: Sample, template: Template | None) -> None:
+def draw(figure: "Figure", sample: Sample, template: Template | None, ridges: str | None) -> None:
     """A refused picture is drawn too, since that is when the steps matter most."""
     if isinstance(sample, ForeignTemplate):
         record = import_template(sample.record).words
@@ -32,11 +33,12 @@ def draw(figure: "Figure", sample: Sample, template: Template | None) -> None:
         _draw_record(panels[0], record, "Imported minutiae")
         last = 0
     elif isinstance(sample, GreyImage):
-        analysis = checked_analysis(sample.pixels, plausible_dpi(sample.dpi))
+        analysis = checked_analysis(sample.pixels, plausible_dpi(sample.dpi), ridges)
         record = shipped_model().describer.record(touch_from_ridges(analysis))
-        panels = list(figure.subplots(3 if template else 2, 3 if template else 4).flat)
+        panels = list(figure.subplots(2 if template else 3, 5 if template else 3).flat)
         _draw_steps(panels, sample, analysis)
-        last = 7
+        _draw_curves(panels[7], analysis, is_original=ridges == "original-curves")
+        last = 8
         _draw_record(panels[last], record, "Minutiae")
     else:
         raise Refused("wrong_kind", "the sample is not a fingerprint")
@@ -68,6 +70,14 @@ def _draw_steps(panels: list["Axes"], image: GreyImage, analysis: Analysis) -> N
         panel.set_title(title, fontsize=9)
     every = np.s_[::2, ::2]
     _draw_flow(panels[2], angles(analysis.flow)[every], analysis.clarity[every], 2 * BLOCK, "C3")
+
+
+def _draw_curves(panel: "Axes", analysis: Analysis, is_original: bool) -> None:
+    for curve in trace_ridges(analysis, "original-curves" if is_original else "curves"):
+        panel.plot(*curve.T, color="black", linewidth=0.7)
+    rows, columns = analysis.angle.shape
+    panel.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+    panel.set_title(f"Principal curves{', original' if is_original else ''}", fontsize=9)
 
 
 def _draw_flow(panel: "Axes", angle: Map, clarity: Map, step: int, colour: str) -> None:

@@ -158,7 +158,7 @@ def weigh_ridges(warp: Warp, places: Map, probe: Cells, reference: Cells, clues:
 
 
 @kernel
-def _change(slip: int, angle: int, neighbour: np.int32) -> np.float32:
+def _change(slip: np.int64, angle: np.int64, neighbour: np.int32) -> np.float32:
     """The cosine between two cells' differences in phase."""
     other = neighbour if abs((neighbour >> 8) - angle) < TURN // 4 else -neighbour
     return np.float32(COSINES[(slip - other) & TURN - 1])

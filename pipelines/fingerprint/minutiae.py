@@ -22,7 +22,11 @@ _MOST_CANDIDATES = 2000
 
 def find_minutiae(waves: Map, angle: Map, clarity: Map, mask: Mask) -> Map:
     """The most reliable minutiae, best first, in working pixels."""
-    found = _spirals(waves, angle, mask)
+    return rank_minutiae(_spirals(waves, angle, mask), clarity, mask)
+
+
+def rank_minutiae(found: Map, clarity: Map, mask: Mask) -> Map:
+    """Grade candidates, and keep the most reliable."""
     depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     at = tuple((found[:, [Y, X]].T // BLOCK).astype(np.intp))
     found[:, QUALITY] = clarity[at] * np.clip((depth[at] - 0.7) / 2.5, 0, 1) * _solitude(found)

@@ -63,9 +63,10 @@ class Model:
             "calibration": self.calibration,
             "vector_calibration": self.vector_calibration,
             "corpora": self.corpora,
+            **self.projection.dump(),
         }
         with path.open("wb") as file:
-            np.savez(file, **arrays | self.projection.dump())
+            np.savez(file, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:

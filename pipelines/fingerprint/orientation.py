@@ -28,7 +28,8 @@ def dominant_flow(ridges: Map, weight: Map) -> Map:
     around = blur(energy * weight[..., None], 4.0)
     each = np.ones((len(_ANGLES), 1), np.float32)
     votes = (energy * (around / (around @ each / len(_ANGLES) + 1e-6) + 0.5)) ** 2
-    return _mend(votes @ _DOUBLED * (weight[..., None] / (votes @ each + 1e-3)))
+    flow = votes @ _DOUBLED * (weight[..., None] / (votes @ each + 1e-3))
+    return _mend(np.asarray(flow, np.float32))
 
 
 def gradient_flow(ridges: Map, weight: Map) -> Map:
@@ -59,7 +60,7 @@ def _detectors() -> Map:
 
 def coherence(flow: Map) -> Map:
     """The length of each vector."""
-    return np.sqrt(flow[..., 0] ** 2 + flow[..., 1] ** 2)
+    return np.asarray(np.sqrt(flow[..., 0] ** 2 + flow[..., 1] ** 2))
 
 
 def angles(flow: Map) -> Map:

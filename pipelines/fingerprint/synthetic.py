@@ -56,7 +56,8 @@ def _master(finger: int) -> Map:
     random = np.random.default_rng([finger, 0])
     angle = _flow(PATTERNS[finger % len(PATTERNS)], random)
     blocks = (_ROWS // BLOCK, _COLUMNS // BLOCK)
-    frequency = USUAL * (random.uniform(0.9, 1.1) + 0.06 * _undulation(random, blocks, 6))
+    relative = random.uniform(0.9, 1.1) + 0.06 * _undulation(random, blocks, 6)
+    frequency = np.asarray(USUAL * relative, np.float32)
     skin = np.zeros((_ROWS, _COLUMNS), np.float32)
     skin.flat[random.choice(skin.size, _SEEDS)] = 10
     for _ in range(_ROUNDS):

@@ -79,4 +79,5 @@ def fit_describer(sets: Sequence[Moments], weights: Sequence[float]) -> Describe
 
 
 def _shrunk(covariance: Matrix) -> Matrix:
-    return covariance + (_SHRINKAGE * covariance.diagonal().mean() + 1e-6) * np.eye(len(covariance))
+    floor = _SHRINKAGE * float(covariance.diagonal().mean()) + 1e-6
+    return covariance + floor * np.eye(len(covariance))

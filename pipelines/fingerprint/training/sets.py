@@ -40,7 +40,7 @@ class TouchSet:
     imported: list[Touch]
 
 
-def load_set(folder: Path) -> TouchSet:
+def load_set(folder: Path, ridges: str | None = None) -> TouchSet:
     """Read a public corpus, or a folder with a folder for each finger."""
     entries = find_entries(Fingerprint(), folder)
     random = np.random.default_rng(0)
@@ -51,14 +51,14 @@ def load_set(folder: Path) -> TouchSet:
             if not isinstance(image, GreyImage):
                 continue
             dpi = image.dpi or STANDARD_DPI
-            analysis = checked_analysis(image.pixels, dpi)
+            analysis = checked_analysis(image.pixels, dpi, ridges)
             assess(analysis)
         except Refused:
             continue
         fingers.append(entry.person)
         whole.append(touch_from_ridges(analysis))
         crop = small_capture(image.pixels, dpi, analysis, random)
-        small.append(touch_from_ridges(checked_analysis(crop, STANDARD_DPI)))
+        small.append(touch_from_ridges(checked_analysis(crop, STANDARD_DPI, ridges)))
         imported.append(_as_imported(analysis, random))
     labels = np.unique(fingers, return_inverse=True)[1]
     if len(set(fingers)) < 2 or len(set(fingers)) == len(fingers):
@@ -79,7 +79,9 @@ def small_capture(
     middle = (np.argwhere(analysis.mask).mean(axis=0) * BLOCK + analysis.origin[::-1]) * PIXEL
     corner = middle + random.uniform(-offset, offset, 2) - SMALL_SIDE / 2
     top, left = np.minimum(corner, np.subtract(standard.shape, SMALL_SIDE)).clip(0).astype(int)
-    return np.asarray((standard[top : top + SMALL_SIDE, left : left + SMALL_SIDE] >> 4) * 17)
+    return np.asarray(
+        standard[top : top + SMALL_SIDE, left : left + SMALL_SIDE] // 16 * 17, np.uint8
+    )
 
 
 def _as_imported(analysis: Analysis, random: np.random.Generator) -> Touch:

@@ -1,6 +1,7 @@
 """`inkridge inspect`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +16,10 @@ from inkridge.commands.options import (
 )
 from streamer.errors import BadInput, Refused
 
+if TYPE_CHECKING:
+    from pipelines.modality import Modality
+    from streamer.samples import Sample
+
 
 @click.command("inspect", cls=ListsMethods)
 @click.argument("file", type=existing_file)
@@ -23,6 +28,7 @@ from streamer.errors import BadInput, Refused
 @click.option(
     "--output", "-o", type=new_file, help="A PNG, SVG or PDF file. [default: FILE's name.steps.png]"
 )
+@click.option("--skeleton", type=new_file, help="An SVG file for a fingerprint's ridge curves.")
 @method_option
 @dpi_option
 @config_option
@@ -32,6 +38,7 @@ def command(
     references: tuple[Path, ...],
     name: str | None,
     output: Path | None,
+    skeleton: Path | None,
     method: str | None,
     dpi: float | None,
     config: Path | None,
@@ -59,6 +66,9 @@ def command(
     settings = load_settings(config)
     modality = settings.modality(name or modality_of(file, dpi, settings.modality), method)
     sample = modality.read(file, dpi)
+    if skeleton:
+        spare([file, *references], skeleton)
+        _save_skeleton(skeleton, output, modality, sample)
 
     enrolled = []
     for reference in references:
@@ -69,6 +79,8 @@ def command(
     template = modality.enroll(enrolled) if enrolled else None
 
     facts: dict[str, str | float] = {"modality": modality.name}
+    if skeleton:
+        facts["skeleton"] = str(skeleton)
     try:
         features = modality.extract(sample)
     except Refused as refusal:
@@ -101,6 +113,26 @@ def command(
         click.echo(aligned([(key, _shown(value)) for key, value in facts.items()]))
     if "refused" in facts or not facts.get("accepted", True):
         raise SystemExit(1)
+
+
+def _save_skeleton(
+    path: Path, picture: Path, modality: "Modality[Any, Any]", sample: "Sample"
+) -> None:
+    from inkridge.home import replacing
+    from pipelines.fingerprint.curves.svg import skeleton_svg
+    from pipelines.ridge_sources import RIDGE_SOURCES
+    from streamer.samples import GreyImage
+
+    if modality.name != "fingerprint" or not isinstance(sample, GreyImage):
+        raise BadInput("--skeleton needs a picture of a fingerprint")
+    if path.suffix.lower() != ".svg":
+        raise BadInput(f"{path} must end in .svg")
+    if path.resolve() == picture.resolve():
+        raise BadInput(f"{path} is the picture of the steps too: give --skeleton another name")
+    method = modality.settings.method
+    drawing = skeleton_svg(sample, method if method in RIDGE_SOURCES else "curves")
+    with replacing(path) as stream:
+        stream.write(drawing.encode())
 
 
 def _shown(value: str | float) -> str:

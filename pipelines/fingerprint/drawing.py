@@ -35,9 +35,10 @@ def draw(figure: "Figure", sample: Sample, template: Template | None, ridges: st
     elif isinstance(sample, GreyImage):
         analysis = checked_analysis(sample.pixels, plausible_dpi(sample.dpi), ridges)
         record = shipped_model().describer.record(touch_from_ridges(analysis))
-        panels = list(figure.subplots(2 if template else 3, 5 if template else 3).flat)
+        panels = list(figure.subplots(2, 5).flat)
         _draw_steps(panels, sample, analysis)
         _draw_curves(panels[7], analysis, is_original=ridges == "original-curves")
+        panels[-1].set_visible(template is not None)
         last = 8
         _draw_record(panels[last], record, "Minutiae")
     else:
@@ -104,7 +105,7 @@ def _draw_match(own: "Axes", other: "Axes", record: Record, template: Template) 
     probe, scorers = unpack(record), shipped_model().scorers
     results = [(match(probe, touch, scorers), touch) for touch in template.records()]
     (score, _, pairs), closest = max(results, key=lambda result: result[0][0])
-    _draw_record(other, closest, f"Closest touch, score {score:.1f}, {len(pairs)} pairs. Minutiae")
+    _draw_record(other, closest, f"Closest touch, score {score:.1f}, {len(pairs)} pairs\nMinutiae")
     colours = [f"C{k % 9 + 1}" for k in range(len(pairs))]
     for panel, table in (
         (own, probe.points[:, pairs[:, 0]]),

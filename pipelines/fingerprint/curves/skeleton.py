@@ -25,14 +25,19 @@ def original_curves(analysis: Analysis) -> list[Map]:
     return ridge_curves(analysis, K_MAX)
 
 
+def piece_paths(analysis: Analysis, k_max: int) -> list[Map]:
+    """What K-segments makes of each piece. A `k_max` of 0 is the improved algorithm."""
+    pieces = split_ridges(binarise(analysis.waves, analysis.mask))
+    # A ridge's pixels scatter about its middle by one working pixel: they are in noise widths.
+    return [fit_path(piece, k_max, STIFFNESS)[0] for piece in pieces]
+
+
 def ridge_curves(analysis: Analysis, k_max: int, pruned: bool = True) -> list[Map]:
     """Smooth polylines. A branch ends on a vertex of the curve that it forks from."""
-    ridges, enhanced = binarise(analysis.waves, analysis.mask), analysis.waves[..., 0]
-    relief = np.where(ridges, enhanced, -np.abs(enhanced))
-    # A ridge's pixels scatter about its middle by one working pixel: they are in noise widths.
-    paths = [fit_path(piece, k_max, STIFFNESS)[0] for piece in split_ridges(ridges)]
-    if not paths:
+    if not (paths := piece_paths(analysis, k_max)):
         return []
+    enhanced = analysis.waves[..., 0]
+    relief = np.where(binarise(analysis.waves, analysis.mask), enhanced, -np.abs(enhanced))
     curves = [centred(line, relief) for line in join_paths(paths, relief, STIFFNESS)]
     network = Network(finish_ends(curves, relief))
     if pruned:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.fingerprint.curves.relief import evenly
 from pipelines.fingerprint.maps import Map, Mask, blur
 
 _SHAPE = (360, 300)
@@ -19,6 +20,7 @@ _APART = 24
 _PORES = 500
 _CREASES = 3
 _FINER = 4
+_FOUND = 2.0
 _MARGIN = 12
 """Pixels of the picture's edge that are not judged, as filters see only half a ridge there."""
 
@@ -30,8 +32,18 @@ class KnownPrint(NamedTuple):
     phase: Map
     minutiae: Map
 
-    def centre_points(self) -> Map:
-        """The x and y of points along the centre lines, at most a quarter of a pixel apart."""
+    def fidelity(self, polylines: list[Map]) -> tuple[float, float]:
+        """The lines' mean distance from the centre lines, and the share of those that they find."""
+        from scipy.spatial import KDTree
+
+        traced = np.concatenate([evenly(line, 0.5) for line in polylines])
+        true = self._centre_points()
+        distances = KDTree(true).query(traced[is_judged(traced)])[0]
+        gaps = KDTree(traced).query(true[is_judged(true)][::_FINER])[0]
+        return float(distances.mean()), float(np.mean(gaps < _FOUND))
+
+    def _centre_points(self) -> Map:
+        """The x and y of points along the centre lines, a fraction of a pixel apart."""
         cosine, sine = (
             cv2.resize(wave, None, fx=_FINER, fy=_FINER, interpolation=cv2.INTER_CUBIC)
             for wave in (np.cos(self.phase), np.sin(self.phase))

@@ -16,6 +16,7 @@ MOST_POINTS = 100_000
 MOST_SEGMENTS = 200
 STIFFNESS = 3.0
 """The length, in noise widths, that a turn of one radian costs as much as."""
+NO_SEGMENTS = np.zeros((0, 2), np.float32)
 
 _WIDEST = 1e6
 """In noise widths. Single precision resolves no more."""
@@ -33,12 +34,17 @@ class PrincipalCurve(NamedTuple):
 
 
 def principal_curve(
-    points: ArrayLike, noise: float, k_max: int | None = None, stiffness: float = STIFFNESS
+    points: ArrayLike,
+    noise: float,
+    k_max: int | None = None,
+    stiffness: float = STIFFNESS,
+    rescue: bool = True,
 ) -> PrincipalCurve:
     """The polyline through the middle of (n, 2) points, scattered about it by `noise`.
 
     With `k_max` this is the original algorithm, which runs to that many segments. Without, it is
-    the improved one, which stops by itself and keeps the path with the best score.
+    the improved one, which stops by itself and keeps the path with the best score. `rescue` adds a
+    step to it that was not published, which frees segments stuck across empty space.
     """
     table = _checked(points)
     if not 0 < noise < math.inf or not 0 <= stiffness <= _WIDEST:
@@ -49,7 +55,12 @@ def principal_curve(
         raise BadInput(f"the points must span from {1 / _WIDEST:g} to {_WIDEST:g} times the noise")
     centre = table.mean(axis=0)
     scaled = np.ascontiguousarray((table - centre).T / noise, np.float32)
-    path, score = fit_path(scaled, int(k_max or 0), float(stiffness))
+    path, score = fit_path(scaled, NO_SEGMENTS, int(k_max or 0), float(stiffness))
+    while rescue and not k_max and len(path) > 2:
+        other, lower = fit_path(scaled, _without_emptiest(scaled, path), 0, float(stiffness))
+        if lower > score - 1:
+            break
+        path, score = other, lower
     return PrincipalCurve(path.astype(float) * noise + centre, score + len(table) * math.log(noise))
 
 
@@ -65,15 +76,28 @@ def _checked(points: ArrayLike) -> NDArray[np.float64]:
     return table
 
 
+def _without_emptiest(points: Map, ends: Map) -> Map:
+    """A segment that holds two distant clumps stays across the gap however many are added."""
+    owner, squared = np.zeros(points.shape[1], np.int32), np.empty_like(points[0])
+    assign(points, ends, 2, owner, squared)
+    lengths = np.linalg.norm(ends[::2] - ends[1::2], axis=1)
+    emptiest = np.argmax(lengths / (np.bincount(owner, minlength=len(lengths)) + 1))
+    return np.delete(ends, [2 * emptiest, 2 * emptiest + 1], axis=0)
+
+
 @kernel
-def fit_path(points: Map, k_max: int, stiffness: float) -> tuple[Map, float]:
-    """A path and its score, for points in noise widths. A `k_max` of 0 stops by itself."""
+def fit_path(points: Map, start: Map, k_max: int, stiffness: float) -> tuple[Map, float]:
+    """A path grown from `start`, and its score, in noise widths. A `k_max` of 0 stops by itself."""
     count = points.shape[1]
     ends = np.empty((2 * (k_max or MOST_SEGMENTS), 2), np.float32)
     owner, squared = np.zeros(count, np.int32), np.empty(count, np.float32)
     best, lowest, best_k, before = ends[:0], math.inf, 0, math.inf
-    for k in range(1, len(ends) // 2 + 1):
-        if k > 1 and not insert(points, k - 1, owner, squared):
+    for end in range(len(start)):
+        ends[end, 0], ends[end, 1] = start[end, 0], start[end, 1]
+    assign(points, start, np.int64(2), owner, squared)
+    first = max(len(start) // 2, 1)
+    for k in range(first, len(ends) // 2 + 1):
+        if k > first and not insert(points, k - 1, owner, squared):
             break
         adjust(points, ends[: 2 * k], owner, squared)
         path = link(ends[: 2 * k], stiffness)

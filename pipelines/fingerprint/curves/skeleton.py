@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
-from pipelines.fingerprint.curves.fitting import STIFFNESS, fit_path
+from pipelines.fingerprint.curves.fitting import NO_SEGMENTS, STIFFNESS, fit_path
 from pipelines.fingerprint.curves.forks import finish_ends
 from pipelines.fingerprint.curves.joining import join_paths
 from pipelines.fingerprint.curves.network import Network
@@ -29,7 +29,7 @@ def piece_paths(analysis: Analysis, k_max: int) -> list[Map]:
     """What K-segments makes of each piece. A `k_max` of 0 is the improved algorithm."""
     pieces = split_ridges(binarise(analysis.waves, analysis.mask))
     # A ridge's pixels scatter about its middle by one working pixel: they are in noise widths.
-    return [fit_path(piece, k_max, STIFFNESS)[0] for piece in pieces]
+    return [fit_path(piece, NO_SEGMENTS, k_max, STIFFNESS)[0] for piece in pieces]
 
 
 def ridge_curves(analysis: Analysis, k_max: int, pruned: bool = True) -> list[Map]:

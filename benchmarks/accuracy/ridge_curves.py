@@ -1,0 +1,127 @@
+"""Principal curves beside thinning: how true, how clean, and how well their minutiae match."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from benchmarks.accuracy.fingerprint import FVC, Fold, folder, pictures, rates
+from pipelines.fingerprint.analysis import Analysis, analyse
+from pipelines.fingerprint.curves.minutiae import with_skeleton_minutiae
+from pipelines.fingerprint.curves.skeleton import K_MAX, piece_paths, ridge_curves
+from pipelines.fingerprint.curves.synthetic import is_judged, known_print
+from pipelines.fingerprint.curves.topology import count_flaws, rasterise
+from pipelines.fingerprint.files import plausible_dpi
+from pipelines.fingerprint.maps import STANDARD_DPI, Map
+from pipelines.fingerprint.minutiae import X, Y
+from pipelines.fingerprint.model import shipped_model, threshold
+from pipelines.fingerprint.tracing import thinned_ridges, trace_ridges
+from pipelines.fingerprint.training.describer import moments
+from pipelines.fingerprint.training.fitting import fit_matcher
+from pipelines.fingerprint.training.sets import TouchSet, load_set
+from pipelines.images import read_image
+from pipelines.ridge_sources import RIDGE_SOURCES
+
+SEEDS = range(100, 130)
+NOISES = (1.0, 1.5)
+SAME_MINUTIA = 9
+"""Pixels at 500 dpi: one ridge period."""
+
+SKELETONS: dict[str, Callable[[Analysis], list[Map]]] = {
+    "thinning": thinned_ridges,
+    "original, k_max 4: bare paths": partial(piece_paths, k_max=4),
+    f"original, k_max {K_MAX}: bare paths": partial(piece_paths, k_max=K_MAX),
+    "improved: bare paths": partial(piece_paths, k_max=0),
+    "original: joined": partial(ridge_curves, k_max=K_MAX, pruned=False),
+    "improved: joined": partial(ridge_curves, k_max=0, pruned=False),
+    "original: pruned": partial(ridge_curves, k_max=K_MAX),
+    "improved: pruned": partial(ridge_curves, k_max=0),
+}
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
+def print_truth(noise: float) -> None:
+    results: dict[str, list[list[float]]] = {source: [] for source in RIDGE_SOURCES}
+    for seed in SEEDS:
+        known = known_print(seed, noise)
+        analysis = analyse(known.pixels, STANDARD_DPI)
+        for source, rows in results.items():
+            curves = trace_ridges(analysis, source)
+            minutiae = with_skeleton_minutiae(analysis, curves).minutiae[:, [X, Y]]
+            found = analysis.to_standard(minutiae)
+            distance, coverage = known.fidelity([analysis.to_standard(c) for c in curves])
+            false = KDTree(known.minutiae).query(found[is_judged(found)])[0] > SAME_MINUTIA
+            missed = KDTree(found).query(known.minutiae)[0] > SAME_MINUTIA
+            rows.append([distance, 100 * coverage, false.sum(), missed.sum()])
+    for source, rows in results.items():
+        print_row(noise, source, *np.mean(rows, axis=0))
+
+
+def mean_flaws(analyses: Iterable[Analysis]) -> list[str]:
+    counts = [
+        [count_flaws(rasterise(trace(each), each.angle.shape)) for trace in SKELETONS.values()]
+        for each in analyses
+    ]
+    return [f"{spurs:.2f} / {loops:.2f}" for spurs, loops in np.mean(counts, axis=0)]
+
+
+def print_flaws() -> None:
+    columns = [
+        mean_flaws(analyse(known_print(seed, noise).pixels, STANDARD_DPI) for seed in SEEDS)
+        for noise in NOISES
+    ]
+    # Two impressions of each finger.
+    images = (read_image(path) for name in FVC for path in pictures(name)[::4])
+    columns.append(mean_flaws(analyse(i.pixels, plausible_dpi(i.dpi)) for i in images))
+    print_row("spurs / small loops", *(f"noise {noise}" for noise in NOISES), "FVC")
+    for row in zip(SKELETONS, *columns, strict=True):
+        print_row(*row)
+
+
+def refitted_eer(sets: list[TouchSet]) -> float:
+    """Each year's sets, with parameters fitted on the same source's minutiae of the other year."""
+    eers = []
+    for fitted, tested in ((sets[:4], sets[4:]), (sets[4:], sets[:4])):
+        matcher = fit_matcher(fitted, [moments(touches) for touches in fitted])
+        eers += [rates(Fold(s, *matcher).pairs(s.whole, s.whole))[0] for s in tested]
+    return float(np.mean(eers))
+
+
+def print_matching(source: str | None) -> None:
+    model = shipped_model()
+    sets = [load_set(folder(name), source) for name in FVC]
+    folds = [Fold(s, model.describer, model.scorers, model.calibration) for s in sets]
+    scores = [fold.pairs(fold.touches.whole, fold.touches.whole) for fold in folds]
+    genuine, impostor = (np.concatenate(kind) for kind in zip(*scores, strict=True))
+    limit = threshold(model.calibration)
+    print_row(
+        source or "default",
+        refitted_eer(sets),
+        *np.mean([rates(each) for each in scores], axis=0),
+        100 * np.mean(genuine < limit),
+        f"{np.sum(impostor >= limit)} of {len(impostor):,}",
+        sum(len(pictures(s.name)) - len(s.whole) for s in sets),
+    )
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    print_row("noise", "source", "distance, px", "lines found, %", "false minutiae", "missed")
+    for noise in NOISES:
+        print_truth(noise)
+    print()
+    print_flaws()
+    print()
+    print_row("method", "EER, refitted", "EER", "FNMR at 0.1%", "FRR", "false accepts", "refused")
+    for source in (None, *RIDGE_SOURCES):
+        print_matching(source)
+
+
+if __name__ == "__main__":
+    main()

@@ -32,7 +32,7 @@ from tests.rig import Rig, hands, rig, settings_for
 PEOPLE = 10_000
 RECORDS = 1_000_000
 SPAN_SECONDS = 300 * 86400
-ROUNDS, ATTEMPTS_A_ROUND = 4, 100
+ROUNDS, ATTEMPTS_A_ROUND = 10, 40
 REPEATS = 5
 
 # From a change of view, or a search, to the frame after the one that shows its rows.

@@ -57,7 +57,10 @@ async def draw(page, trace, pointer="mouse"):
     box = await pad.bounding_box()
     rows = trace.points[::2]
     places = np.array([box["x"], box["y"]]) + rows[:, 1:3] * box["height"] / 50
-    began = time.time() - rows[-1, 0] - 0.1
+    # A browser stamps all that precedes the page's loading as zero, so the page must be older.
+    length = rows[-1, 0] + 0.5
+    await asyncio.sleep(length - await page.evaluate("performance.now()") / 1000)
+    began = time.time() - length
     browser = await page.context.new_cdp_session(page)
     was_down, events = False, []
     for (t, *_, tip), (x, y) in zip(rows.tolist(), places.tolist(), strict=True):

@@ -10,7 +10,7 @@ from inkridge.contract.reasons import Reason
 from inkridge.store.audit import Kind
 from pipelines.registry import MODALITIES
 
-# By their first word. Keys and the password need a shell on the box, so a stolen login ends.
+# By their first word. Keys and the password are left to a shell on the box.
 OPEN_VERBS = ("status", "people", "groups", "schedules", "lockdown", "enrolment", "audit")
 
 routes = web.RouteTableDef()

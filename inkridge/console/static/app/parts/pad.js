@@ -63,7 +63,7 @@ export function signaturePad() {
     /** Rows of seconds ago, x, y and tip. */
     points() {
       if (!points.length) throw new Error("Sign on the pad first.");
-      const now = Math.max(performance.now(), points.at(-1)[0]);
+      const now = performance.now();
       return points.map(([time, ...rest]) => [Math.max(0, now - time) / 1000, ...rest]);
     },
   };

@@ -37,7 +37,7 @@ function explorer(scores, curve) {
     fill(figures,
       h(".figure", h("small", "Threshold"), h("b", shown),
         h("small", stop === configured ? "The one that this gateway uses." : "A score this high or higher is accepted.")),
-      errorFigure("False accepts", far, curve.impostor, `attempts get in (${curve.against})`),
+      errorFigure("False accepts", far, curve.impostor, "false attempts get in"),
       errorFigure("False rejects", frr, curve.genuine, "genuine attempts are turned away"));
   }
 

@@ -2,6 +2,7 @@
 
 import time
 import timeit
+from collections.abc import Callable
 from functools import partial
 
 import cv2
@@ -22,8 +23,9 @@ def main() -> None:
         times = []
         for path in (path for name in names for path in pictures(name)[::16]):
             image = read_image(path)
-            enhance = partial(analyse, image.pixels, plausible_dpi(image.dpi))
-            steps = [enhance, *(partial(trace_ridges, enhance(), s) for s in RIDGE_SOURCES)]
+            analysis = analyse(image.pixels, dpi := plausible_dpi(image.dpi))
+            steps: list[Callable[[], object]] = [partial(analyse, image.pixels, dpi)]
+            steps += [partial(trace_ridges, analysis, source) for source in RIDGE_SOURCES]
             times.append(
                 [min(timeit.repeat(s, timer=time.process_time, repeat=3, number=1)) for s in steps]
             )

@@ -119,7 +119,7 @@ def _score(points: Map, path: Map) -> float:
     length = 0.0
     for k in range(1, len(path)):
         length += math.hypot(path[k, 0] - path[k - 1, 0], path[k, 1] - path[k - 1, 1])
-    return count * math.log(length) + _total(squared) / 2
+    return len(squared) * math.log(length) + _total(squared) / 2
 
 
 @kernel

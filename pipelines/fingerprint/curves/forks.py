@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from pipelines.fingerprint.curves.relief import SPACING, height, to_crest
+from pipelines.fingerprint.curves.segments import Whole
 from pipelines.fingerprint.maps import Map
 from pipelines.kernel import kernel
 
@@ -70,7 +71,7 @@ def _lay(laid: Map, vertices: Map, serial: int, sense: int) -> None:
 
 
 @kernel
-def _touched(laid: Map, x: float, y: float, serial: int) -> tuple[int, int]:
+def _touched(laid: Map, x: float, y: float, serial: Whole) -> tuple[int, int]:
     """The row and column of the nearest vertex that touches this one, or -1."""
     found, nearest = (-1, -1), _TOUCHING**2
     for row in range(max(int(y) - 2, 0), min(int(y) + 3, laid.shape[0])):
@@ -100,7 +101,7 @@ def _extend(laid: Map, relief: Map, last: Map, serial: int, sense: int) -> Map:
         if height(relief, x + dx, y + dy) <= 0:
             break
         u, v = to_crest(relief, x + dx, y + dy, dx, dy)
-        x, y, dx, dy = u, v, dx + u - x, dy + v - y
+        x, y, dx, dy = np.float64(u), np.float64(v), dx + u - x, dy + v - y
         added[count, 0], added[count, 1] = x, y
         count += 1
     _lay(laid, added[:count], serial + sense, sense)

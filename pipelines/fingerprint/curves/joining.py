@@ -10,7 +10,7 @@ import numpy as np
 
 from pipelines.fingerprint.curves.linking import link_shape
 from pipelines.fingerprint.curves.relief import height
-from pipelines.fingerprint.curves.segments import Indices
+from pipelines.fingerprint.curves.segments import Indices, Whole
 from pipelines.fingerprint.maps import Map, Mask
 from pipelines.kernel import kernel
 
@@ -75,7 +75,7 @@ def _possible_links(ends: Map, loose: Indices, relief: Map) -> list[tuple[float,
 
 
 @kernel
-def _is_sound(ends: Map, first: int, second: int, relief: Map) -> bool:
+def _is_sound(ends: Map, first: Whole, second: Whole, relief: Map) -> bool:
     length, turning = link_shape(ends, first, second)
     if length > _LONGEST_LINK or turning > _MOST_TURNING:
         return False

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pipelines.fingerprint.curves.segments import Indices
+from pipelines.fingerprint.curves.segments import Indices, Whole
 from pipelines.fingerprint.maps import Map
 from pipelines.kernel import kernel
 
@@ -13,7 +13,7 @@ _LEAST_SAVING = 1e-5
 
 
 @kernel
-def link_shape(ends: Map, first: int, second: int) -> tuple[float, float]:
+def link_shape(ends: Map, first: Whole, second: Whole) -> tuple[float, float]:
     """The length of a link between two ends, and the sum of the angles by which it turns."""
     dx, dy = ends[second, 0] - ends[first, 0], ends[second, 1] - ends[first, 1]
     turning = 0.0

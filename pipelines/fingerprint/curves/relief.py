@@ -49,7 +49,7 @@ def evenly(polyline: Map, spacing: float) -> Map:
     np.abs(places[1:] - places[:-1]).cumsum(out=along[1:])
     steps = int(along[-1] / spacing) + 1
     even = np.interp(np.arange(steps + 1) * (along[-1] / steps), along, places)
-    return even.astype(np.complex64).view(np.float32).reshape(-1, 2)
+    return np.asarray(even, np.complex64).view(np.float32).reshape(-1, 2)
 
 
 def centred(polyline: Map, relief: Map) -> Map:

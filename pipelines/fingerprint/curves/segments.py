@@ -13,6 +13,8 @@ from pipelines.fingerprint.maps import Map
 from pipelines.kernel import kernel
 
 Indices = NDArray[np.int32]
+Whole = int | np.int64
+"""A kernel passes a constant as np.int64, or its callee would be compiled anew for that value."""
 
 _HALF_LENGTH = 1.5
 """In standard deviations along the segment."""
@@ -25,7 +27,7 @@ _MOST_ROUNDS = 50
 
 
 @kernel
-def assign(points: Map, ends: Map, stride: int, owner: Indices, squared: Map) -> None:
+def assign(points: Map, ends: Map, stride: Whole, owner: Indices, squared: Map) -> None:
     """Each point's nearest line and squared distance. A stride of 1 reads `ends` as a polyline."""
     zero, one = np.float32(0), np.float32(1)
     for i in range(len(squared)):

@@ -53,7 +53,7 @@ class KnownPrint(NamedTuple):
             crosses = ((here > 0) != (following > 0)) & (cosine[:-1, :-1] > 0)
             share = here[crosses] / (here[crosses] - following[crosses])
             found.append(np.argwhere(crosses) + share[:, None] * step)
-        return ((np.concatenate(found)[:, ::-1] + 0.5) / _FINER - 0.5).astype(np.float32)
+        return np.asarray((np.concatenate(found)[:, ::-1] + 0.5) / _FINER - 0.5, np.float32)
 
 
 def is_judged(points: Map) -> Mask:

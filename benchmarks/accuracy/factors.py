@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmarks.accuracy import fingerprint
 from benchmarks.data import corpus
 from inkridge.settings import Settings
 from pipelines.evaluation.intervals import Interval, resampled_curves
@@ -15,6 +17,8 @@ from pipelines.evaluation.protocols import Corpus
 from pipelines.evaluation.scores import Kind, ScoreSet
 from pipelines.evaluation.scoring import score_trials
 from pipelines.evaluation.trials import Trials
+from pipelines.fingerprint import model
+from pipelines.fingerprint.training import train
 from pipelines.fusion import Fusion
 from pipelines.fusion.estimator import METHODS
 
@@ -109,14 +113,23 @@ def false_rejects(traits: list[Trait]) -> None:
     rows: dict[str, tuple[list[int], str | None]] = {n: ([c], None) for c, n in enumerate(CORPORA)}
     rows["fingerprint + iris, likelihood"] = ([0, 2], "likelihood")
     rows |= {f"all three, {method}": ([0, 1, 2], method) for method in reversed(METHODS)}
+    rates, draws = {}, {}
     for name, (columns, method) in rows.items():
         scores = held_out(traits, columns, method)
         curve = scores.curve()
-        resampled = Interval.of([drawn.at_far(FAR).frr for drawn in resampled_curves(scores)])
+        rates[name] = curve.at_far(FAR).frr
+        draws[name] = np.array([drawn.at_far(FAR).frr for drawn in resampled_curves(scores)])
         # The splits reuse the same comparisons, which count only once.
-        low, high = resampled.allowing_for(PEOPLE * len(PAIRS))
-        figures = f"{curve.eer * 100:.3f} | {curve.at_far(FAR).frr * 100:.3f}"
+        low, high = Interval.of(draws[name]).allowing_for(PEOPLE * len(PAIRS))
+        figures = f"{curve.eer * 100:.2f} | {rates[name] * 100:.2f}"
         print(f"| {name} | {figures} | {low * 100:.2f} to {high * 100:.2f} |")
+    best, fused = min(CORPORA, key=rates.__getitem__), "all three, likelihood"
+    if draws[best].all():  # Every row is resampled with the same draws of people.
+        low, high = Interval.of(draws[fused] / draws[best])
+        ratio = rates[fused] / rates[best]
+        print(f"\nFused over {best} alone: {ratio:.3f} ({low:.3f} to {high:.3f})")
+    else:
+        print(f"\nAlone, {best} makes too few errors to give a ratio")
 
 
 def published_table(traits: list[Trait]) -> None:
@@ -129,11 +142,21 @@ def published_table(traits: list[Trait]) -> None:
         print(f"| {name} | {cells} |")
 
 
+def forget_crossmatch() -> None:
+    """The shipped fingerprint parameters have seen these fingers: use ones fitted on FVC alone."""
+    with TemporaryDirectory() as folder:
+        model.SHIPPED = Path(folder) / "model.npz"
+        train([fingerprint.folder(name) for name in fingerprint.FVC], model.SHIPPED)
+        model.shipped_model.cache_clear()
+        print(f"Fingerprints are fitted on {', '.join(model.shipped_model().corpora)}")
+
+
 def main() -> None:
     folders = {name: folder for name, path in CORPORA.items() if (folder := corpus(path))}
     if len(folders) < len(CORPORA):
         print(f"Skipped: this needs all of {', '.join(CORPORA.values())}")
         return
+    forget_crossmatch()
     for method in ("default", "mahalanobis"):
         traits = [Trait.measure(name, method, folder) for name, folder in folders.items()]
         print(f"\nMethod {method}, {PEOPLE} virtual people, {SPLITS} splits into halves\n")

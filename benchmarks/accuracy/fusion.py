@@ -54,7 +54,7 @@ def main() -> None:
 
     print(f"BSSR1, mean of {HALVES} subject-disjoint halves, with the range over them\n")
     print("| | EER % | FNMR % at FMR 0.01% | Cllr |\n|---|---|---|---|")
-    for name, rows in results.items():
+    for name, rows in sorted(results.items(), key=lambda entry: len(entry[1])):
         eer, fnmr, cost = np.transpose(rows)
         spread = f"{fnmr.min() * 100:.2f} to {fnmr.max() * 100:.2f}"
         bits = "" if np.isnan(cost[0]) else f"{cost.mean():.4f}"

@@ -93,6 +93,8 @@ async def test_memory_and_work_stay_flat(mosquitto, dials):
             timings = {"cpu ms": cpu * 1e3, "median ms": statistics.median(latencies) * 1e3}
             work = await work_of(site, mix[:20])
             await until_quiet(site)
+            for device in drivers:
+                site.driver(device).shown.clear()
             stages.append(footprint() | work | {k: round(v, 2) for k, v in timings.items()})
         assert (await site.call("audit.verify"))["break"] is None
     print(*stages, reasons, sep="\n")

@@ -1,4 +1,4 @@
-"""The time functions of a motion, each scaled to be of order 1 whatever the writer's pace."""
+"""The time functions of a motion, each scaled to be of order 1."""
 
 import numpy as np
 
@@ -8,8 +8,9 @@ from pipelines.signature.motion import DOWN, PRESSURE, Motion, X, Y
 
 NAMES = (
     "x", "y", "vx", "vy", "speed", "cos", "sin", "ax", "ay", "speeding", "swerving", "turning",
-    "log_speed", "down", "pressure", "pressing",
+    "log_speed", "down", "pressure", "pressing", "log_pace",
 )  # fmt: skip
+"""Only `log_pace` keeps how fast the writer is: the other speeds are relative to their mean."""
 _COUNT = len(NAMES)
 
 
@@ -51,6 +52,7 @@ def time_functions(motion: Motion) -> Series:
         out[i, 13] = 2 * (motion[i, DOWN] - 1)
         out[i, 14] = _tamed(motion[i, PRESSURE])
         out[i, 15] = _tamed(5 * change[i, PRESSURE])
+        out[i, 16] = 1.3 * np.log(16 * np.sqrt(change[i, X] ** 2 + change[i, Y] ** 2) + 0.1)
     return out
 
 

@@ -1,92 +1,162 @@
 """The signature modality."""
 
+import hashlib
 from collections.abc import Sequence
-from itertools import permutations
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import numpy as np
 
-from pipelines.modality import Arrays, CorpusEntry, Modality, ModalitySettings
-from pipelines.signature import corpora, files, synthesis
-from pipelines.signature.dtw import Series, distance
-from pipelines.signature.functions import time_functions
-from pipelines.signature.motion import ResampleTime
-from pipelines.signature.strokes import Retime, strokes_of
+from pipelines.modality import Arrays, CorpusEntry, Index, Modality
+from pipelines.signature import copies, corpora, drawing, files, synthesis
+from pipelines.signature.complexity import reversals
+from pipelines.signature.features import Features, Template
+from pipelines.signature.model import SHIPPED, Model
+from pipelines.signature.published import verifier as published
+from pipelines.signature.references import laid_alike
+from pipelines.signature.search import SketchIndex
+from pipelines.signature.segmentation import PenSegmenter
+from pipelines.signature.settings import DEFAULT_STAGES, SignatureSettings
+from pipelines.signature.strokes import strokes_of
+from pipelines.signature.verifier import Verifier
 from streamer.errors import Refused
 from streamer.samples import PenTrace, Sample
+from streamer.stages import Chain, Tracer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from streamer.segmenting import Segmenter
+MOST_REFERENCES = 50
+_ALGORITHM = 1
+_FEWEST_REVERSALS = 5
+_AMPLE_REVERSALS = 30
+_MISFIT_SCORE = -3.0
+_LEARNING_MARGIN = 1.0
+"""A probe is learnt only this far above the threshold."""
+_ANCHOR_SLACK = 1.0
+"""And at most this far below it against the enrolled references alone."""
 
-Template = tuple[list[Series], float]
 
-
-class SignatureSettings(ModalitySettings, frozen=True, kw_only=True):
-    idle_seconds: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 2.0
-    """How long the pen stays up before the signature counts as ended."""
-
-
-class Signature(Modality[Series, Template]):
+class Signature(Modality[Features, Template]):
     name = "signature"
     Settings = SignatureSettings
     settings: SignatureSettings
+    methods = ("default", *published.METHODS)
     suffixes = files.SUFFIXES
     fewest_references = 3
     guided_references = 5
+    most_learnt = 5
     identifies = False
 
-    @property
+    @cached_property
+    def model(self) -> Model:
+        return Model.load(self.settings.parameters or SHIPPED)
+
+    @cached_property
     def version(self) -> str:
-        return "0"
+        recipe = msgspec.json.encode((self.settings.chain, self._radius, self.model.digest))
+        return f"{_ALGORITHM}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+
+    @property
+    def _is_default(self) -> bool:
+        return self.settings.method == "default"
+
+    @property
+    def _radius(self) -> int | None:
+        return self.settings.radius if self.settings.method == "fastdtw" else None
+
+    def segmenter(self, has_ok_button: bool) -> PenSegmenter:
+        return PenSegmenter(self.settings.idle_seconds, has_ok_button)
 
     def read(self, path: Path, dpi: float | None = None) -> PenTrace:
         return files.read_trace(path)
 
-    def extract(self, sample: Sample) -> Series:
+    def extract(self, sample: Sample, tracer: Tracer | None = None) -> Features:
         if not isinstance(sample, PenTrace):
             raise Refused("wrong_kind", "a signature must be a pen trace")
-        return time_functions(ResampleTime()(Retime()(strokes_of(sample))))[::2].copy()
+        strokes = strokes_of(sample)
+        series = Chain(self.settings.chain)(strokes, tracer)
+        return Features(series if self._is_default else Chain(DEFAULT_STAGES)(strokes), series)
 
-    def quality(self, features: Series) -> float:
-        return min(len(features) / 100, 1.0)
+    def quality(self, features: Features) -> float:
+        return min(reversals(features.motion) / _AMPLE_REVERSALS, 1.0)
 
-    def enroll(self, references: Sequence[Series], learnt: Sequence[Series] = ()) -> Template:
-        series = [*references, *learnt]
-        spreads = [distance(a, b) / len(b) for a, b in permutations(series, 2)]
-        return series, float(np.mean([2.2, *spreads]))
+    def vet_reference(self, features: Features) -> None:
+        if reversals(features.motion) < _FEWEST_REVERSALS:
+            raise Refused("too_simple", "that is too simple to protect anything: sign in full")
 
-    def compare(self, template: Template, probe: Series) -> float:
-        series, spread = template
-        distances = [distance(probe, reference) / len(reference) for reference in series]
-        return -15 * float(np.log((min(distances) + np.mean(distances)) / 2 / spread**0.6 / 1.4))
+    def misfit(self, references: Sequence[Features]) -> int | None:
+        if not self.fewest_references <= len(references) <= MOST_REFERENCES:
+            return None
+        motions = [features.motion for features in references]
+        scores = []
+        for n, motion in enumerate(motions):
+            others = laid_alike((motions[n + 1 :] + motions[:n])[: 2 * self.guided_references])
+            scores.append(Verifier(others, len(others), self.model).score(motion))
+        return scores.index(min(scores)) if min(scores) < _MISFIT_SCORE else None
+
+    def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Template:
+        if not 0 < len(references) <= MOST_REFERENCES:
+            raise Refused(
+                "reference_count",
+                f"enroll from 1 to {MOST_REFERENCES} signatures, not {len(references)}",
+            )
+        motions = laid_alike([features.motion for features in (*references, *learnt)])
+        verifier = Verifier(motions, len(references), self.model)
+        if self._is_default:
+            return Template(verifier, None)
+        return Template(verifier, published.enrol([f.series for f in references], self._radius))
+
+    def compare(self, template: Template, probe: Features) -> float:
+        if template.published is None:
+            return template.verifier.score(probe.motion)
+        decision, method = self.model.decision, self.settings.method
+        vector = published.three_vector(template.published, probe.series, self._radius)
+        return decision.thresholds[method].calibration.score(decision.classifiers[method](vector))
 
     def calibrated_threshold(self, false_accept_rate: float | None, gallery_size: int) -> float:
-        return 0.5 * float(np.log(gallery_size * 0.001 / (false_accept_rate or 0.001)))
+        thresholds = self.model.decision.thresholds[self.settings.method]
+        return thresholds.at(false_accept_rate, gallery_size)
+
+    def should_learn(self, template: Template, probe: Features) -> bool:
+        """The enrolled references have a veto, so no series of small steps can move a template."""
+        bar = max(self.threshold(), self.calibrated_threshold(None, 1))
+        return (
+            self._is_default
+            and self.compare(template, probe) >= bar + _LEARNING_MARGIN
+            and template.verifier.score(probe.motion, originals_only=True) >= bar - _ANCHOR_SLACK
+        )
+
+    def imprint(self, probe: Features) -> bytes:
+        return copies.imprint(probe.motion)
+
+    def is_copy(self, probe: Features, imprints: Sequence[bytes]) -> bool:
+        return copies.nearest_gap(probe.motion, imprints) < copies.COPY_GAP
+
+    def explain(self, template: Template, probe: Features) -> dict[str, float]:
+        return template.verifier.explain(probe.motion)
+
+    def index(self) -> Index[Features, Template]:
+        return SketchIndex(self)
 
     def dump(self, template: Template) -> Arrays:
-        return {"spread": np.array([template[1]])} | {str(n): s for n, s in enumerate(template[0])}
+        return template.dump()
 
     def load(self, arrays: Arrays) -> Template:
-        return [arrays[str(n)].copy() for n in range(len(arrays) - 1)], float(arrays["spread"][0])
+        return Template.load(arrays, self.model)
 
     def synthesise(self, person: int, attempt: int) -> PenTrace:
         return synthesis.genuine(person, attempt)
 
     def forge(self, person: int, attempt: int) -> PenTrace:
-        """A skilled forgery of a synthetic writer."""
+        """A skilled forgery of a synthetic writer, always the same for the same arguments."""
         return synthesis.forgery(person, attempt)
 
     def draw(self, figure: "Figure", sample: Sample, template: Template | None = None) -> None:
-        figure.subplots().plot(*self.extract(sample)[:, :2].T)
-
-    def segmenter(self, has_ok_button: bool) -> "Segmenter":
-        from pipelines.signature.segmentation import PenSegmenter
-
-        return PenSegmenter(cast(SignatureSettings, self.settings).idle_seconds, has_ok_button)
+        steps: list[tuple[str, Any]] = []
+        features = self.extract(sample, lambda name, result: steps.append((name, result)))
+        drawing.draw(figure, steps, features.motion, template.verifier if template else None)
 
     def find_corpus(self, folder: Path) -> list[CorpusEntry] | None:
         return corpora.find_corpus(folder)

@@ -53,6 +53,39 @@ def turned(motion: Motion, angle: float) -> Motion:
     return motion @ rotation
 
 
+def stretched(motion: Motion, rows: int) -> Motion:
+    """The same movement, made to last `rows` rows."""
+    return sampled_at(motion, np.linspace(0, len(motion) - 1, rows))
+
+
+def paced(motion: Motion, dwell: Column, rows: int) -> Motion:
+    """The same ink in `rows` rows, spending time at each old row in proportion to `dwell`."""
+    clock = np.cumsum(dwell)
+    ticks = np.linspace(clock[0], clock[-1], rows)
+    return sampled_at(motion, np.interp(ticks, clock, np.arange(len(motion))))
+
+
+def traced(motion: Motion, evenness: float) -> Motion:
+    """As someone copying the ink would move: from the writer's rhythm at 0 to one speed at 1."""
+    speed = np.hypot(*np.gradient(motion[:, :2].astype(np.float64), axis=0).T)
+    return paced(motion, (speed / speed.mean() + 0.1) ** evenness, len(motion))
+
+
+@kernel
+def sampled_at(motion: Motion, places: Column) -> Motion:
+    """Catmull-Rom interpolation at fractional rows."""
+    out, last = np.empty((len(places), 4), np.float32), len(motion) - 1
+    for k in range(len(places)):
+        i = min(int(places[k]), last)
+        u = places[k] - i
+        for column in range(4):
+            a, b = motion[max(i - 1, 0), column], motion[i, column]
+            c, d = motion[min(i + 1, last), column], motion[min(i + 2, last), column]
+            cubic = 2 * a - 5 * b + 4 * c - d + u * (3 * (b - c) + d - a)
+            out[k, column] = b + u * (c - a + u * cubic) / 2
+    return out
+
+
 @kernel
 def _interpolate(
     t: Column, values: NDArray[np.float64], starts: NDArray[np.bool_], rate: int

@@ -58,6 +58,7 @@ def strokes_of(trace: PenTrace) -> Strokes:
     t = t - t[0]
     while _report_interval(t) > _SLOWEST_REPORT:
         t /= 1000
+    t = t.round(5)  # Otherwise the clock's offset would leave its rounding errors in the score.
     if _report_interval(t) <= 0:
         raise Refused("no_timing", "the signature's times do not increase")
     if span := np.ptp(pressure):

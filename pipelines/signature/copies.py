@@ -1,0 +1,101 @@
+"""Recognises a recording of an earlier signature, however it was moved, stretched or resampled.
+
+No hand draws the same curve twice, so a copy is a probe whose ink passes through the points of an
+earlier one, once the best affine map has been taken out.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.kernel import kernel
+from pipelines.signature.dtw import align
+from pipelines.signature.motion import DOWN, Motion
+
+COPY_GAP = 0.005
+"""The mean distance, in signature radii, under which two curves are the same one."""
+
+_POINTS = 64
+_STEPS_BETWEEN = 8
+_SLIDE = 10  # Steps along the probe that a point may move to find its place.
+_CANDIDATES = 3
+_ROUNDS = 6
+_STORED = np.dtype("<f2")
+
+Points = NDArray[np.float64]
+
+
+def imprint(motion: Motion) -> bytes:
+    """Points evenly spaced along the pen's path, each with whether the pen was down: 384 bytes."""
+    return _evenly(motion, _POINTS)[:, :3].astype(_STORED).tobytes()
+
+
+def nearest_gap(motion: Motion, imprints: Sequence[bytes]) -> float:
+    """How closely the motion retraces the most similar of the imprints."""
+    if not imprints:
+        return np.inf
+    earlier = np.frombuffer(b"".join(imprints), _STORED).reshape(-1, _POINTS, 3).astype(np.float64)
+    curve = _evenly(motion, (_POINTS - 1) * _STEPS_BETWEEN + 1)
+    basis = np.linalg.qr(_affine(curve[::_STEPS_BETWEEN]))[0]
+    places = earlier[:, :, :2]
+    unexplained = ((places - basis @ (basis.T @ places)) ** 2).sum(axis=(1, 2))
+    return min(_gap(earlier[n], curve) for n in np.argsort(unexplained)[:_CANDIDATES])
+
+
+def _evenly(motion: Motion, count: int) -> Points:
+    """Columns: x, y, down, and the acceleration."""
+    steps = np.hypot(*np.diff(motion[:, :2], axis=0, prepend=motion[:1, :2]).T)
+    arc = np.cumsum(steps, dtype=np.float64)
+    places = np.linspace(0, arc[-1], count)
+    acceleration = np.diff(motion[:, :2], 2, axis=0, prepend=motion[:1, :2], append=motion[-1:, :2])
+    columns = (*motion[:, :2].T, motion[:, DOWN], *acceleration.T)
+    return np.column_stack([np.interp(places, arc, column) for column in columns])
+
+
+def _affine(points: Points) -> Points:
+    return np.column_stack((points[:, :2], np.ones(len(points))))
+
+
+def _gap(points: Points, curve: Points) -> float:
+    steps = _matching_steps(points, curve)
+    inked = points[:, 2] >= np.quantile(points[:, 2], 0.8) - 0.1
+    source, steps = _affine(points[inked]), steps[inked]
+    target, weights = curve[steps], np.ones((len(steps), 1))
+    for _ in range(_ROUNDS):
+        # Resampling rounds the corners, which moves each point along its acceleration.
+        design = np.zeros((len(steps), 2, 7))
+        design[:, 0, :3] = design[:, 1, 3:6] = source
+        design[:, :, 6] = target[:, 3:]
+        rows = (design * weights[:, :, None]).reshape(-1, 7)
+        wanted = rows.T @ (target[:, :2] * weights).ravel()
+        moved = design @ np.linalg.solve(rows.T @ rows + 1e-9 * np.eye(7), wanted)
+        target = _nearest(moved, curve, steps)
+        gaps = np.hypot(*(moved - target[:, :2]).T)
+        weights = 1 / np.sqrt(gaps[:, None] + COPY_GAP)
+    return float(np.sort(gaps)[: len(gaps) * 4 // 5 + 1].mean())
+
+
+def _matching_steps(points: Points, curve: Points) -> NDArray[np.int64]:
+    coarse = _affine(points) @ np.linalg.lstsq(_affine(points), curve[::_STEPS_BETWEEN, :2])[0]
+    _, (own, steps) = align(coarse.astype(np.float32), curve[::2, :2].astype(np.float32))
+    here = np.arange(_POINTS)
+    return steps[np.searchsorted(own, here)] + steps[np.searchsorted(own, here, "right") - 1]
+
+
+@kernel
+def _nearest(points: Points, curve: Points, steps: NDArray[np.int64]) -> Points:
+    """The place on the curve that is nearest to each point, within `_SLIDE` of its step."""
+    nearest = np.empty((len(points), curve.shape[1]))
+    for n in range(len(points)):
+        least = np.inf
+        for k in range(max(steps[n] - _SLIDE, 0), min(steps[n] + _SLIDE, len(curve) - 1)):
+            dx, dy = curve[k + 1, 0] - curve[k, 0], curve[k + 1, 1] - curve[k, 1]
+            px, py = points[n, 0] - curve[k, 0], points[n, 1] - curve[k, 1]
+            along = min(max((px * dx + py * dy) / (dx * dx + dy * dy + 1e-18), 0.0), 1.0)
+            gap = (px - along * dx) ** 2 + (py - along * dy) ** 2
+            if gap < least:
+                least = gap
+                for c in range(curve.shape[1]):
+                    nearest[n, c] = curve[k, c] + along * (curve[k + 1, c] - curve[k, c])
+    return nearest

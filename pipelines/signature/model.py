@@ -1,0 +1,100 @@
+"""Everything that training fits, and its file."""
+
+import hashlib
+import math
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from pipelines.calibration import Calibration
+from pipelines.signature.differences import Vector
+from pipelines.signature.network import Network
+from pipelines.signature.published.verifier import Quadric
+from pipelines.signature.references import EVIDENCE
+from streamer.errors import BadInput
+
+SHIPPED = Path(__file__).with_name("parameters.npz")
+
+PROMISED_RANDOM_RATE = 0.001
+_RANDOM_MARGIN = 3  # Strangers on an unseen corpus pass more often than those fitted on.
+_OUT_OF_CHARACTER = -7.0  # The log of how often a writer signs no better than a forger would.
+
+
+class Fusion(msgspec.Struct, frozen=True, dict=True):
+    """Two logistic models of the evidence: against a skilled forger, and against a stranger."""
+
+    centre: list[float]
+    skilled: list[float]
+    """A weight for each of `EVIDENCE`, then the intercept."""
+    random: list[float]
+
+    @cached_property
+    def _arrays(self) -> tuple[Vector, Vector]:
+        return np.array(self.centre), np.array([self.skilled, self.random])
+
+    def __call__(self, evidence: Vector) -> float:
+        """The log-likelihood ratio against an impostor who may be either."""
+        centre, weights = self._arrays
+        known = np.where(np.isnan(evidence), 0, evidence - centre)
+        skilled, random = weights[:, :-1] @ known + weights[:, -1]
+        return float(-np.logaddexp(-np.logaddexp(skilled, _OUT_OF_CHARACTER), -random))
+
+
+class Thresholds(msgspec.Struct, frozen=True):
+    """`calibration` turns a method's similarity into a score, and knows the strangers' tail."""
+
+    calibration: Calibration
+    promise: float
+    """The score that keeps the promise about skilled forgeries."""
+
+    def at(self, random_rate: float | None, gallery_size: int) -> float:
+        """Asking for fewer strangers than promised never lets in more forgers."""
+        rate = random_rate or PROMISED_RANDOM_RATE
+        strangers = self.calibration.threshold(rate / _RANDOM_MARGIN, gallery_size)
+        if rate > PROMISED_RANDOM_RATE:
+            return strangers
+        gap = abs(strangers - self.promise)
+        return max(strangers, self.promise) + math.log1p(math.exp(-gap))
+
+
+class Decision(msgspec.Struct, frozen=True):
+    fitted_on: list[str]
+    evidence: tuple[str, ...]
+    with_pressure: Fusion
+    without_pressure: Fusion
+    classifiers: dict[str, Quadric]
+    thresholds: dict[str, Thresholds]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Model:
+    network: Network
+    decision: Decision
+
+    @property
+    def digest(self) -> str:
+        """Of the network alone, since templates depend on nothing else."""
+        return hashlib.sha256(b"".join(part.tobytes() for part in self.network)).hexdigest()[:12]
+
+    def save(self, path: Path) -> None:
+        decision = np.frombuffer(msgspec.json.encode(self.decision), np.uint8)
+        with path.open("wb") as file:
+            np.savez_compressed(file, decision=decision, **self.network._asdict())
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        try:
+            with np.load(path) as arrays:
+                network = Network(*(arrays[name] for name in Network._fields))
+                decision = msgspec.json.decode(arrays["decision"].tobytes(), type=Decision)
+        except OSError as error:
+            raise BadInput(f"cannot read {path}: {error.strerror}") from error
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise BadInput(f"{path} is not from `inkridge train signature`") from error
+        if decision.evidence != EVIDENCE:
+            raise BadInput(f"{path} was fitted by another version: train it again")
+        return cls(network, decision)

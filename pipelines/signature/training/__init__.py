@@ -1,0 +1,101 @@
+"""What `inkridge train signature` runs."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from pipelines.evaluation.corpus import find_entries
+from pipelines.signature.dtw import Series
+from pipelines.signature.modality import Signature
+from pipelines.signature.model import SHIPPED, Decision, Fusion, Model, Thresholds
+from pipelines.signature.motion import Motion, has_pressure, without_pressure
+from pipelines.signature.network import Network
+from pipelines.signature.published.verifier import METHODS, Quadric, enrol, three_vector
+from pipelines.signature.references import EVIDENCE, References, laid_alike
+from pipelines.signature.settings import DEFAULT_STAGES, PUBLISHED_STAGES
+from pipelines.signature.strokes import strokes_of
+from pipelines.signature.training.classifiers import fit_classifier
+from pipelines.signature.training.descriptor import fit_network
+from pipelines.signature.training.fusion import fit_fusion
+from pipelines.signature.training.thresholds import fit_thresholds
+from pipelines.signature.training.trials import Measure, Trials, draw_trials, pooled, scored
+from pipelines.signature.training.writers import Writer, read_writers
+from streamer.errors import BadInput
+from streamer.samples import PenTrace
+from streamer.stages import Chain, Stage
+
+EPISODES = 1000
+_FEWEST_GENUINE = 6
+_FEWEST_WRITERS = 10
+_USUAL_COUNTS = (5, 5)
+_OTHER_COUNTS = (1, 2, 3, 10)
+
+Corpora = Mapping[str, Sequence[Writer[PenTrace]]]
+
+
+def train(folders: list[Path], output: Path | None) -> str:
+    corpora = {str(path): read_writers(find_entries(Signature(), path)) for path in folders}
+    model = fit(corpora)
+    model.decision.fitted_on[:] = [path.resolve().name for path in folders]
+    model.save(output or SHIPPED)
+    threshold = model.decision.thresholds["default"].at(None, 1)
+    return f"Fitted on {', '.join(model.decision.fitted_on)}. The threshold is {threshold:.2f}."
+
+
+def fit(corpora: Corpora, episodes: int = EPISODES) -> Model:
+    motions = [[_upright(w) for w in corpus] for corpus in _prepared(corpora, DEFAULT_STAGES)]
+    network = fit_network(motions, episodes)
+    fusions, scores = zip(*(_fit_scores(motions, network, on) for on in (True, False)), strict=True)
+    classifiers, thresholds = _fit_published(_prepared(corpora, PUBLISHED_STAGES))
+    thresholds["default"] = fit_thresholds([*scores[0], *scores[1]], is_calibrated=True)
+    return Model(network, Decision(list(corpora), EVIDENCE, *fusions, classifiers, thresholds))
+
+
+def _prepared(corpora: Corpora, stages: Sequence[Stage]) -> list[list[Writer[Series]]]:
+    chain, prepared = Chain(stages), []
+    for name, corpus in corpora.items():
+        writers = [writer.map(lambda trace: chain(strokes_of(trace))) for writer in corpus]
+        prepared.append([w for w in writers if len(w.genuine) >= _FEWEST_GENUINE and w.forgeries])
+        if len(prepared[-1]) < _FEWEST_WRITERS:
+            raise BadInput(
+                f"{name} needs {_FEWEST_WRITERS} writers who each have forgeries and "
+                f"{_FEWEST_GENUINE} genuine signatures, and has {len(prepared[-1])}"
+            )
+    return prepared
+
+
+def _upright(writer: Writer[Motion]) -> Writer[Motion]:
+    motions = laid_alike(writer.genuine + writer.forgeries)
+    return Writer(motions[: len(writer.genuine)], motions[len(writer.genuine) :])
+
+
+def _fit_scores(
+    corpora: list[list[Writer[Motion]]], network: Network, pressure: bool
+) -> tuple[Fusion, list[Trials]]:
+    """The fusion, and its scores for templates of the usual size."""
+
+    def enrolled(motions: list[Motion]) -> Measure[Motion]:
+        return References(laid_alike(motions), network).evidence
+
+    if not pressure:
+        corpora = [[writer.map(without_pressure) for writer in corpus] for corpus in corpora]
+    elif not (corpora := [c for c in corpora if has_pressure(c[0].genuine[0])]):
+        raise BadInput("training needs at least one corpus with pressure")
+    usual = [draw_trials(corpus, enrolled, _USUAL_COUNTS) for corpus in corpora]
+    others = [draw_trials(corpus, enrolled, _OTHER_COUNTS) for corpus in corpora]
+    fusion = fit_fusion([pooled([u, u, o]) for u, o in zip(usual, others, strict=True)])
+    return fusion, [scored(trials, fusion) for trials in usual]
+
+
+def _fit_published(
+    corpora: list[list[Writer[Series]]],
+) -> tuple[dict[str, Quadric], dict[str, Thresholds]]:
+    def enrolled(series: list[Series]) -> Measure[Series]:
+        return partial(three_vector, enrol(series, None), radius=None)
+
+    vectors = [draw_trials(corpus, enrolled, _USUAL_COUNTS) for corpus in corpora]
+    classifiers = {method: fit_classifier(method, pooled(vectors)) for method in METHODS}
+    return classifiers, {
+        method: fit_thresholds([scored(v, classifier) for v in vectors], is_calibrated=False)
+        for method, classifier in classifiers.items()
+    }

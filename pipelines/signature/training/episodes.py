@@ -1,0 +1,60 @@
+"""What the descriptor learns from: one writer at a time, disguised as a writer never seen."""
+
+import numpy as np
+from numpy.random import Generator
+
+from pipelines.signature.motion import PRESSURE, Motion, paced, stretched, traced, turned
+from pipelines.signature.strokes import Column
+from pipelines.signature.training.writers import Writer
+
+REFERENCES = 3
+GENUINE_PROBES = 2
+_REAL_FORGERIES = 4
+_IMITATIONS = 2
+_ROWS = (24, 1100)
+
+
+def episode(writer: Writer[Motion], stranger: Motion, random: Generator) -> list[Motion]:
+    """The references, the genuine probes, the forgeries, and last a stranger's signature."""
+    order = random.permutation(len(writer.genuine))
+    if random.random() < 0.5:  # Early references and late probes, as at a door.
+        order = order[np.argsort(order >= len(order) // 2, kind="stable")]
+    motions = [writer.genuine[n] for n in (*order[:REFERENCES], *order[-GENUINE_PROBES:])]
+    for n in random.permutation(len(writer.forgeries))[:_REAL_FORGERIES]:
+        motions.append(writer.forgeries[n])
+    motions += [_imitated(writer.genuine[n], random) for n in random.choice(order, _IMITATIONS)]
+    return _disguised([*motions, stranger], random)
+
+
+def _imitated(motion: Motion, random: Generator) -> Motion:
+    """Nearly the right ink at nearly the right pace: better than most real forgers manage."""
+    copy, rows = motion.copy(), len(motion)
+    for axis in (0, 1):
+        copy[:, axis] += 0.025 * np.convolve(_wobble(rows + 6, 14, random), np.ones(7) / 7, "valid")
+    if random.random() < 0.7:
+        copy[:, PRESSURE] = 0.7 * (copy[:, PRESSURE] + _wobble(rows, 25, random))
+    if random.random() < 0.6:
+        copy = traced(copy, random.uniform(-0.2, 0.6))
+    dwell = np.exp(0.35 * _wobble(rows, random.uniform(6, 20), random))
+    return paced(copy, dwell, round(rows * random.lognormal(0.08, 0.1)))
+
+
+def _wobble(rows: int, period: float, random: Generator) -> Column:
+    knots = random.normal(size=int(rows / period) + 2)
+    return np.asarray(np.interp(np.arange(rows) / period, np.arange(len(knots)), knots))
+
+
+def _disguised(motions: list[Motion], random: Generator) -> list[Motion]:
+    """One new slant, tempo and tablet for the whole episode."""
+    slant = (np.eye(2) + random.normal(0, 0.15, (2, 2))) * random.choice([-1, 1], 2)
+    angle, tempo = random.normal(0, 0.2), random.lognormal(0, 0.2)
+    noise, has_pressure = 0.004 * random.random() ** 2, random.random() > 0.25
+    disguised = []
+    for motion in motions:
+        rows = min(len(motion), 3 * len(motions[0])) * tempo
+        new = turned(stretched(motion, int(np.clip(rows, *_ROWS))), angle)
+        new[:, :2] = new[:, :2] @ (np.eye(2) + random.normal(0, 0.03, (2, 2))) @ slant
+        new[:, :2] += random.normal(0, noise, (len(new), 2))
+        new[:, PRESSURE] *= has_pressure
+        disguised.append(new)
+    return disguised

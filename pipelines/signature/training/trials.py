@@ -1,0 +1,52 @@
+"""Draws templates and probes from a corpus, the way that a door would meet them."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.signature.training.writers import Writer
+
+T = TypeVar("T")
+
+Rows = NDArray[np.float64]
+Measure = Callable[[T], Rows]
+
+_GENUINE_PROBES, _FORGED_PROBES = 7, 10  # For each template.
+_STRANGERS = 1000  # For the whole corpus: the fewest that show the tail of their scores.
+
+
+class Trials(NamedTuple):
+    """One row of measurements for each probe."""
+
+    genuine: Rows
+    skilled: Rows
+    random: Rows
+
+
+def draw_trials(
+    corpus: Sequence[Writer[T]], enrol: Callable[[list[T]], Measure[T]], counts: Sequence[int]
+) -> Trials:
+    """A template of each count for every writer, from the start and the end of their signatures."""
+    random = np.random.default_rng(counts)
+    rows: list[list[Rows]] = [[], [], []]
+    limits = (_GENUINE_PROBES, _FORGED_PROBES, -(-_STRANGERS // (len(corpus) * len(counts))))
+    for n, writer in enumerate(corpus):
+        strangers = [other.genuine[0] for other in corpus if other is not writer]
+        for turn, wanted in enumerate(counts):
+            genuine = writer.genuine[:: -1 if (n + turn) % 2 else 1]
+            count = min(wanted, len(genuine) - 1)
+            measure = enrol(genuine[:count])
+            kinds = (genuine[count:], writer.forgeries, strangers)
+            for kept, probes, most in zip(rows, kinds, limits, strict=True):
+                kept += [measure(probes[k]) for k in random.permutation(len(probes))[:most]]
+    return Trials(*map(np.array, rows))
+
+
+def scored(trials: Trials, score: Callable[[Rows], float]) -> Trials:
+    return Trials(*(np.array([score(row) for row in rows]) for rows in trials))
+
+
+def pooled(corpora: Sequence[Trials]) -> Trials:
+    return Trials(*(np.concatenate(rows) for rows in zip(*corpora, strict=True)))

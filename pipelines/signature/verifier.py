@@ -1,0 +1,62 @@
+"""The default method: templates, and what they say about a probe."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipelines.signature.differences import MEASURES, Vector, differences
+from pipelines.signature.model import Model
+from pipelines.signature.motion import Motion, has_pressure, without_pressure
+from pipelines.signature.references import References
+
+_ASPECTS = {
+    "shape": ("position", "direction"),
+    "speed": ("speed", "pace"),
+    "pressure": ("pressure", "pressing"),
+    "timing": ("learnt_warping",),
+}
+
+
+class Verifier:
+    """One writer's motions, lying the same way. The first `originals` were enrolled, not learnt."""
+
+    def __init__(
+        self, motions: Sequence[Motion], originals: int, model: Model, habits: Vector | None = None
+    ) -> None:
+        self.motions = motions
+        self.originals = originals
+        self._model = model
+        self._has_pressure = all(map(has_pressure, motions))
+        self._described: dict[tuple[bool, int], References] = {}
+        self.references = self._references(self._has_pressure, len(motions), habits)
+
+    def score(self, probe: Motion, originals_only: bool = False) -> float:
+        references, probe = self.comparable(probe, originals_only)
+        decision = self._model.decision
+        fusion = decision.with_pressure if has_pressure(probe) else decision.without_pressure
+        return fusion(references.evidence(probe))
+
+    def explain(self, probe: Motion) -> dict[str, float]:
+        """Each aspect's distance over the references' own. Pressure needs a pen that reports it."""
+        references, probe = self.comparable(probe)
+        if len(self.motions) == 1:
+            return {}
+        found = differences(references.describe(probe), references.views)
+        excess = dict(zip(MEASURES, found - references.habits[: len(MEASURES)], strict=True))
+        return {
+            aspect: float(np.exp(np.mean([excess[name] for name in names])))
+            for aspect, names in _ASPECTS.items()
+            if aspect != "pressure" or has_pressure(probe)
+        }
+
+    def comparable(self, probe: Motion, originals_only: bool = False) -> tuple[References, Motion]:
+        """Pressure counts only if the probe and every reference have it."""
+        pressure = self._has_pressure and has_pressure(probe)
+        count = self.originals if originals_only else len(self.motions)
+        return self._references(pressure, count), probe if pressure else without_pressure(probe)
+
+    def _references(self, pressure: bool, count: int, habits: Vector | None = None) -> References:
+        if (pressure, count) not in self._described:
+            motions = [m if pressure else without_pressure(m) for m in self.motions[:count]]
+            self._described[pressure, count] = References(motions, self._model.network, habits)
+        return self._described[pressure, count]

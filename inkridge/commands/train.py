@@ -10,6 +10,8 @@ from inkridge.commands.options import echo_json, existing_folder, json_option, n
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
 
+_OTHERS = {"classes": "pipelines.fingerprint.classes"}
+
 
 @click.command("train")
 @click.argument("name", metavar="MODALITY")
@@ -22,11 +24,14 @@ def command(name: str, folders: tuple[Path, ...], output: Path | None, as_json: 
     Without --output the installed parameters are replaced, and doors use them from their next
     start. Measure the result with `evaluate`, on other people than these.
 
+    In place of a modality, `classes` fits `inkridge classify` on a folder for each class.
+
     \b
     Example:
       inkridge train palm corpora/tongji --output palm.npz
     """
-    training = f"{MODALITIES.load(name).__module__.rpartition('.')[0]}.training"
+    package = _OTHERS.get(name) or MODALITIES.load(name).__module__.rpartition(".")[0]
+    training = f"{package}.training"
     if training.startswith(".") or find_spec(training) is None:
         raise BadInput(f"{name} has no parameters to fit")
     summary = import_module(training).train(list(folders), output)

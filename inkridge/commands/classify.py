@@ -1,0 +1,58 @@
+"""`inkridge classify`."""
+
+from pathlib import Path
+
+import click
+
+from inkridge.commands.measuring import echo_table, progress_bar, warn
+from inkridge.commands.options import dpi_option, json_option
+from pipelines.ridge_sources import RIDGE_SOURCES
+from streamer.errors import BadInput
+
+
+@click.command("classify")
+@click.argument(
+    "names",
+    metavar="FILE...",
+    type=click.Path(exists=True, dir_okay=False),
+    nargs=-1,
+    required=True,
+)
+@click.option(
+    "--ridges",
+    type=click.Choice(list(RIDGE_SOURCES)),
+    default="thinning",
+    show_default=True,
+    help="How ridges are traced.",
+)
+@dpi_option
+@json_option
+def command(names: tuple[str, ...], ridges: str, dpi: float | None, as_json: bool) -> None:
+    """Name each fingerprint's pattern: arch, left (loop), right (loop) or whorl.
+
+    Prints `file,class,confidence`, the confidence being the chance that the class is right.
+    Fingertips must point up. A file that shows no usable print gets a warning and an empty class;
+    if all do, the exit status is 2.
+
+    \b
+    Example:
+      inkridge classify prints/*.png > classes.csv
+    """
+    from pipelines.fingerprint.classes.classifier import classify, read_picture
+
+    rows: list[tuple[str, str | None, float | None]] = []
+    problems = []
+    with progress_bar("Classifying") as progress:
+        for name in names:
+            try:
+                pattern = classify(*read_picture(Path(name), dpi), ridges)
+                rows.append((name, pattern.name, round(pattern.confidence, 3)))
+            except BadInput as error:
+                rows.append((name, None, None))
+                problems.append(f"{name}: {error}")
+            progress(1 / len(names))
+    for problem in problems:
+        warn(problem)
+    echo_table(("file", "class", "confidence"), rows, as_json)
+    if len(problems) == len(names):
+        raise BadInput("no file could be classified")

@@ -1,0 +1,96 @@
+"""The voters and their combination, which `inkridge train classes` rebuilds."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipelines.fingerprint.classes.field import mirror
+from pipelines.fingerprint.classes.hmm import Hmm
+from pipelines.fingerprint.classes.labels import MIRRORED, log_chances
+from pipelines.fingerprint.classes.network import LAYERS, Network, run
+from pipelines.fingerprint.classes.observation import Observation
+from pipelines.fingerprint.classes.trees import Forest
+from pipelines.fingerprint.maps import Map
+
+SHIPPED = Path(__file__).with_name("model.npz")
+VOTERS = ("hmm", "trees", "network")
+PANELS = 2
+
+_INDEPENDENT_CROSSINGS = 10
+"""Neighbouring crossings say much the same, so a print's count as only this many."""
+_FLOOR = np.float32(-6)
+"""Of a vote's log chances, so that no voter has a veto."""
+
+
+class Panel(NamedTuple):
+    """One of each voter, all trained on the same fingers."""
+
+    horizontal: Hmm
+    vertical: Hmm
+    forest: Forest
+    network: Network
+
+    def votes(self, seen: Observation) -> Map:
+        """Log chances by voter and class."""
+        hmm = sum(
+            model.likelihoods(crossings) * (_INDEPENDENT_CROSSINGS / (len(crossings.features) + 1))
+            for model, crossings in zip(self[:2], seen.crossings, strict=True)
+        )
+        trees = np.log(self.forest.chances(seen.landmarks) + np.float32(1e-6))
+        direct, mirrored = run(self.network, np.stack([seen.field, mirror(seen.field)]))[0]
+        scores = np.array([hmm, trees, (direct + mirrored[MIRRORED]) / 2])
+        return np.asarray(np.logaddexp(log_chances(scores), _FLOOR))
+
+
+def evidence(votes: Map, wholeness: float) -> Map:
+    """What is weighed, by term and class: each vote once as of a whole print, once of a partial."""
+    return np.concatenate([votes * wholeness, votes * (1 - wholeness)])
+
+
+class Model(NamedTuple):
+    panels: Sequence[Panel]
+    weights: Map
+    """One for each term of `evidence`."""
+    corpora: tuple[str, ...]
+
+    def evidence(self, seen: Observation) -> Map:
+        return evidence(np.mean([panel.votes(seen) for panel in self.panels], 0), seen.wholeness)
+
+    def chances(self, seen: Observation) -> Map:
+        """Each class's probability."""
+        return np.exp(log_chances(self.weights @ self.evidence(seen)))
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"weights": self.weights, "corpora": self.corpora}
+        for number, panel in enumerate(self.panels):
+            for name, part in panel._asdict().items():
+                arrays |= {f"{name} {number} {k}": array for k, array in enumerate(part)}
+        with path.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        with np.load(path) as arrays:
+
+            def part(name: str, count: int = 2) -> list[Any]:
+                return [arrays[f"{name} {k}"] for k in range(count)]
+
+            panels = [
+                Panel(
+                    Hmm(*part(f"horizontal {number}")),
+                    Hmm(*part(f"vertical {number}")),
+                    Forest(*part(f"forest {number}")),
+                    part(f"network {number}", len(LAYERS) + 1),
+                )
+                for number in range(PANELS)
+            ]
+            return cls(panels, arrays["weights"], tuple(arrays["corpora"].tolist()))
+
+
+@cache
+def shipped_model() -> Model:
+    """The parameters that come with the product."""
+    return Model.load(SHIPPED)

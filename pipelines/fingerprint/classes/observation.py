@@ -1,0 +1,40 @@
+"""All that the voters are told about a print. None of it needs a fitted parameter."""
+
+from typing import NamedTuple
+
+from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.classes.courses import Courses
+from pipelines.fingerprint.classes.crossings import Crossings, find_crossings
+from pipelines.fingerprint.classes.field import mirror, orientation_field
+from pipelines.fingerprint.classes.landmarks import find_landmarks
+from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map
+from pipelines.fingerprint.tracing import trace_ridges
+
+_PARTIAL, _WHOLE = 0.25, 0.65
+"""Areas of clear ridges, in square inches."""
+
+
+class Observation(NamedTuple):
+    field: Map
+    courses: Courses
+    crossings: tuple[Crossings, Crossings]
+    """Of horizontal lines, and of vertical ones."""
+    landmarks: Map
+    wholeness: float
+    """From 0, for the middle of a finger, to 1, for a rolled print."""
+
+    @classmethod
+    def of(cls, field: Map, courses: Courses, wholeness: float) -> "Observation":
+        crossings = find_crossings(courses, vertical=False), find_crossings(courses, vertical=True)
+        return cls(field, courses, crossings, find_landmarks(courses), wholeness)
+
+    def mirrored(self) -> "Observation":
+        return self.of(mirror(self.field), self.courses.mirrored(), self.wholeness)
+
+
+def observe(analysis: Analysis, ridges: str) -> Observation:
+    """`ridges` names the source of traced ridges."""
+    area = int(analysis.mask.sum()) * (BLOCK * PIXEL / STANDARD_DPI) ** 2
+    wholeness = min(max((area - _PARTIAL) / (_WHOLE - _PARTIAL), 0), 1)
+    courses = Courses.of(trace_ridges(analysis, ridges))
+    return Observation.of(orientation_field(analysis), courses, wholeness)

@@ -1,0 +1,33 @@
+"""Fitting the pattern classifier on labelled prints."""
+
+from pathlib import Path
+
+from pipelines.fingerprint.classes.labels import CLASSES
+from pipelines.fingerprint.classes.model import SHIPPED, Model
+from pipelines.fingerprint.classes.training.combination import fit_weights
+from pipelines.fingerprint.classes.training.examples import Labelled, find_labelled, read_examples
+from pipelines.fingerprint.classes.training.panels import fit_panels, ground
+from streamer.errors import BadInput
+
+_FEWEST_FINGERS = 4
+
+
+def train(folders: list[Path], output: Path | None) -> str:
+    """The first folder's prints teach every voter. Any others, whole or not, teach the network."""
+    whole, others = gather(folders)
+    examples = read_examples(whole)
+    panels, evidence, labels = fit_panels(examples, ground(others))
+    corpora = tuple(folder.resolve().name for folder in folders)
+    Model(panels, fit_weights(evidence, labels), corpora).save(output or SHIPPED)
+    return f"Fitted on {len(whole):,} prints, and the network on {len(others):,} of other fingers"
+
+
+def gather(folders: list[Path]) -> tuple[list[Labelled], list[Labelled]]:
+    """The first folder's prints, and the other folders' prints of fingers that it lacks."""
+    whole, *rest = map(find_labelled, folders)
+    for label, name in enumerate(CLASSES):
+        if (count := len({each.finger for each in whole if each.label == label})) < _FEWEST_FINGERS:
+            need = f"at least {_FEWEST_FINGERS} are needed"
+            raise BadInput(f"{folders[0]} has {count} fingers of class {name}, and {need}")
+    known = {each.finger for each in whole}
+    return whole, [each for prints in rest for each in prints if each.finger not in known]

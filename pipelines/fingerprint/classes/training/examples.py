@@ -1,0 +1,92 @@
+"""Labelled prints, from a folder for each class."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.fingerprint.classes.classifier import read_picture
+from pipelines.fingerprint.classes.field import orientation_field
+from pipelines.fingerprint.classes.labels import CLASSES
+from pipelines.fingerprint.classes.observation import Observation, observe
+from pipelines.fingerprint.corpora import find_corpus
+from pipelines.fingerprint.files import SUFFIXES_OF_PICTURES
+from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.template import checked_analysis
+from streamer.errors import BadInput
+
+_NAMES = {name: k for k, kind in enumerate(CLASSES) for name in (kind, kind[0])}
+_NAMES |= {"tented": 0, "t": 0}
+_UNSTATED_DPI = {"sd4_binary_crops": 342}
+"""Known corpora whose files do not state their resolution."""
+_FLAT_WIDTHS = (0.42, 0.66)
+"""Of a finger pressed flat, in inches."""
+
+
+class Labelled(NamedTuple):
+    finger: str
+    label: int
+    path: Path
+    dpi: float | None
+
+
+class Example(NamedTuple):
+    finger: str
+    label: int
+    whole: Observation
+    flat: Observation
+    """Of the same picture, cut to what a flat sensor would see."""
+
+
+def find_labelled(folder: Path) -> list[Labelled]:
+    """Pictures are of one finger if they are named as in a known corpus."""
+    found, dpi = [], _UNSTATED_DPI.get(folder.resolve().name)
+    for group in sorted(folder.iterdir()):
+        if group.is_dir() and (label := _NAMES.get(group.name.lower())) is not None:
+            fingers = {entry.path: entry.person for entry in find_corpus(group) or ()}
+            found += [
+                Labelled(fingers.get(path, str(path)), label, path, dpi)
+                for path in sorted(group.glob("[!.]*"))
+                if path.suffix.lower() in SUFFIXES_OF_PICTURES
+            ]
+    if not found:
+        names = "arch, tented, left, right or whorl (or A, T, L, R, W)"
+        raise BadInput(f"{folder} has no pictures in folders named {names}")
+    return found
+
+
+def read_examples(prints: Iterable[Labelled], ridges: str = "thinning") -> list[Example]:
+    random, examples = np.random.default_rng(0), []
+    for finger, label, path, known_dpi in prints:
+        with _naming(path):
+            pixels, dpi = read_picture(path, known_dpi)
+            pictures = pixels, _pressed_flat(pixels, dpi, random)
+            whole, flat = (observe(checked_analysis(picture, dpi), ridges) for picture in pictures)
+        examples.append(Example(finger, label, whole, flat))
+    return examples
+
+
+def read_field(labelled: Labelled) -> Map:
+    with _naming(labelled.path):
+        return orientation_field(checked_analysis(*read_picture(labelled.path, labelled.dpi)))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def _pressed_flat(
+    pixels: NDArray[np.uint8], dpi: float, random: np.random.Generator
+) -> NDArray[np.uint8]:
+    """An oval near the middle of the picture, on a blank ground."""
+    radius = random.uniform(*_FLAT_WIDTHS) * dpi / 2
+    y, x = (np.arange(side) - side / 2 - random.normal(0, 0.03 * dpi) for side in pixels.shape)
+    inside = np.hypot(x, y[:, None] / 1.35) < radius
+    return np.where(inside, pixels, np.uint8(pixels.mean()))

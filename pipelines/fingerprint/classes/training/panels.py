@@ -1,0 +1,92 @@
+"""Training two panels of voters, each on half the fingers.
+
+Each panel's votes on the other's fingers show how far to trust each voter on unseen prints.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines.fingerprint.classes.labels import MIRRORED, Integers
+from pipelines.fingerprint.classes.model import PANELS, Panel, evidence
+from pipelines.fingerprint.classes.network import Network
+from pipelines.fingerprint.classes.training.examples import Example, Labelled, read_field
+from pipelines.fingerprint.classes.training.hmm import fit_hmm
+from pipelines.fingerprint.classes.training.network import descend, random_network
+from pipelines.fingerprint.classes.training.trees import fit_forest
+from pipelines.fingerprint.classes.training.variation import varied_batch
+from pipelines.fingerprint.maps import Map
+
+_FIRST_STEPS, _FIRST_RATE = 3000, 0.02
+_LAST_STEPS, _LAST_RATE = 400, 0.008
+_TREES = 40
+_MIDDLE, _WHOLE = 32, 48
+"""The sides of training windows, in ridges."""
+
+
+class Grounding(NamedTuple):
+    """Fields of other fingers than the examples', and a network for each panel trained on them."""
+
+    fields: Sequence[Map]
+    labels: Integers
+    networks: Sequence[Network]
+
+
+def ground(prints: Sequence[Labelled]) -> Grounding:
+    fields = [read_field(labelled) for labelled in prints]
+    labels = np.array([labelled.label for labelled in prints])
+    random = np.random.default_rng(0)
+    networks = [
+        descend(
+            random_network(random),
+            lambda _: varied_batch(fields, labels, _MIDDLE, random),
+            _FIRST_STEPS if prints else 0,
+            _FIRST_RATE,
+        )
+        for _ in range(PANELS)
+    ]
+    return Grounding(fields, labels, networks)
+
+
+def fit_panels(
+    examples: Sequence[Example], grounding: Grounding
+) -> tuple[list[Panel], Map, Integers]:
+    """The panels, and their evidence on prints that they did not see, with those prints' labels."""
+    shares = deal(examples, PANELS)
+    panels, terms, labels = [], [], []
+    for number in range(PANELS):
+        own = [example for example, share in zip(examples, shares, strict=True) if share == number]
+        panels.append(_fit_panel(own, grounding, number))
+        for k in np.flatnonzero(shares != number).tolist():
+            for seen in (examples[k].whole, examples[k].flat):
+                terms.append(evidence(panels[-1].votes(seen), seen.wholeness))
+                labels.append(examples[k].label)
+    return panels, np.array(terms), np.array(labels)
+
+
+def deal(examples: Sequence[Example], hands: int) -> Integers:
+    """A hand for each example. A finger's prints stay together, and each class is spread evenly."""
+    labels = {example.finger: example.label for example in examples}
+    order = sorted(labels, key=lambda finger: (labels[finger], finger))
+    hand = {finger: k % hands for k, finger in enumerate(order)}
+    return np.array([hand[example.finger] for example in examples])
+
+
+def _fit_panel(examples: Sequence[Example], grounding: Grounding, number: int) -> Panel:
+    labels = np.array([example.label for example in examples])
+    views = [view for example in examples for view in (example.whole, example.flat)]
+    views += [view.mirrored() for view in views]
+    kinds = np.concatenate([labels, MIRRORED[labels]]).repeat(2)
+    horizontal, vertical = (fit_hmm([view.crossings[k] for view in views], kinds) for k in (0, 1))
+    forest = fit_forest([view.landmarks for view in views], kinds, _TREES, number)
+
+    random, fields = np.random.default_rng([1, number]), [e.whole.field for e in examples]
+
+    def batch(step: int) -> tuple[Map, Integers]:
+        if step % 2 and grounding.fields:
+            return varied_batch(grounding.fields, grounding.labels, _MIDDLE, random)
+        return varied_batch(fields, labels, _WHOLE, random)
+
+    course = (_LAST_STEPS, _LAST_RATE) if grounding.fields else (_FIRST_STEPS // 2, _FIRST_RATE)
+    return Panel(horizontal, vertical, forest, descend(grounding.networks[number], batch, *course))

@@ -1,0 +1,55 @@
+"""Other ways in which the same finger might have been printed."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from pipelines.fingerprint.classes.field import mirror
+from pipelines.fingerprint.classes.labels import MIRRORED, Integers
+from pipelines.fingerprint.maps import Map
+
+BATCH = 32
+_TURN = math.radians(13)
+_SCALE = 0.1
+
+
+def varied_batch(
+    fields: Sequence[Map], labels: Integers, side: int, random: np.random.Generator
+) -> tuple[Map, Integers]:
+    """Random prints in square windows: mirrored, turned, scaled, shifted, and partly faded."""
+    chosen, flipped = random.integers(len(fields), size=BATCH), random.random(BATCH) < 0.5
+    batch = np.stack(
+        [
+            _moved(mirror(fields[k]) if flip else fields[k], side, random)
+            for k, flip in zip(chosen, flipped, strict=True)
+        ]
+    )
+    batch *= (_contact(side, random) * _fading(side, random))[..., None]
+    return batch, np.where(flipped, MIRRORED[labels[chosen]], labels[chosen])
+
+
+def _moved(field: Map, side: int, random: np.random.Generator) -> Map:
+    turn, zoom, across, down = random.standard_normal(4).tolist()
+    turn, zoom = turn * _TURN, math.exp(zoom * _SCALE)
+    cos, sin, middle = zoom * math.cos(turn), zoom * math.sin(turn), (side - 1) / 2
+    x, y = (field.shape[1] - 1) / 2 + 2 * across, (field.shape[0] - 1) / 2 + 2 * down
+    motion = [[cos, -sin, middle - cos * x + sin * y], [sin, cos, middle - sin * x - cos * y]]
+    moved = cv2.warpAffine(field, np.array(motion), (side, side))
+    turned = moved.view(np.complex64) * complex(math.cos(2 * turn), math.sin(2 * turn))
+    return np.asarray(turned.view(np.float32))
+
+
+def _contact(side: int, random: np.random.Generator) -> Map:
+    """Ovals, from a flat finger's up to more than a rolled one's."""
+    places = np.arange(side, dtype=np.float32) - side / 2
+    width = random.uniform(12, 36, (BATCH, 1, 1)).astype(np.float32)
+    rim = (places / width) ** 2 + (places[:, None] / (1.35 * width)) ** 2
+    return np.asarray(np.clip(4 * (1 - rim), 0, 1))
+
+
+def _fading(side: int, random: np.random.Generator) -> Map:
+    coarse = random.standard_normal((side // 5, side // 5, BATCH), np.float32)
+    patches = np.asarray(cv2.resize(coarse, (side, side)), np.float32)
+    return np.clip(1.2 + 0.5 * patches, 0, 1).transpose(2, 0, 1)

@@ -83,14 +83,14 @@ def print_search() -> None:
 
     # Copies score alike, so a scan of the distinct templates tells what a full one would find.
     distinct = Gallery([*mates, *strangers])
-    probes = [(k // IMPRESSIONS, probe) for k, probe in enumerate(own) if k % 2]
+    probes = [(k // IMPRESSIONS, probe) for k, probe in enumerate(own) if k % IMPRESSIONS]
     scanned = [(mate, probe, distinct.scores(probe)) for mate, probe in probes]
     found = [
         (mate, probe, scores[mate]) for mate, probe, scores in scanned if scores.argmax() == mate
     ]
     lost = [score for mate, probe, score in found if gallery.search(probe, 1)[0][0] != mate]
     limit = threshold(shipped_model().calibration, None, GALLERY_SIZE)
-    seconds = mean_seconds(gallery.search, [probe for _, probe in probes[::12]])
+    seconds = mean_seconds(gallery.search, [probe for _, probe in probes[::30]])
     change = mean_seconds(
         lambda position: gallery.add(gallery.remove(position)), range(0, 9999, 99)
     )

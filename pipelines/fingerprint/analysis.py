@@ -62,7 +62,8 @@ def analyse(image: NDArray[np.uint8], dpi: float) -> Analysis:
     waves = enhance(ridges, angle, frequency, touched, 3.6, 2.8)
     measured, strength = measure_frequency(waves, angle)
     energy = blur(block_means(ridges * ridges), 1.1) + np.float32(0.05)
-    clarity = ramp(blur(strength, 1.1) / (np.float32(2) * energy), 0.05, 0.7) * present
+    explained = np.asarray(blur(strength, 1.1) / (2 * energy), np.float32)
+    clarity = ramp(explained, 0.05, 0.7) * present
     mask = segment(clarity)
     return Analysis(
         origin=(pixels[1].start, pixels[0].start),

@@ -1,6 +1,6 @@
 """Many templates, to compare a probe with all of them or to search."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.matcher import match_touches, unpack
 from pipelines.fingerprint.model import shipped_model
 from pipelines.fingerprint.record import Record, Words
-from pipelines.fingerprint.screening import screen
+from pipelines.fingerprint.screening import backing, screen
 from pipelines.fingerprint.template import Template
 from pipelines.kernel import kernel
 
@@ -18,8 +18,9 @@ Integers = NDArray[np.int64]
 
 _SHELF = 128
 """Positions to a shelf: few enough to copy at each change, enough to keep Python out of a scan."""
-_SHORTLIST = 600
-"""Touches that a search compares in full."""
+_LONG_LIST = 5000
+_SHORT_LIST = 800
+"""How many entries get a search's second look, and how many are then compared in full."""
 
 
 class _Shelf(NamedTuple):
@@ -80,17 +81,17 @@ class Gallery:
 
     def scores(self, probe: Template) -> Map:
         """A full comparison at every position. A vacated one scores minus infinity."""
-        end = self._end
-        return self._compare(probe, list(self._shelves), np.arange(end))
+        return self._apply(score_entries, probe, np.arange(self._end), self._scorers)
 
     def search(self, probe: Template, top: int = 5) -> list[tuple[int, float]]:
         """The best positions, best first, with the scores that `scores` gives them."""
-        positions, shelves = np.arange(self._end), list(self._shelves)
-        wanted = max(_SHORTLIST, top)
-        if len(positions) > wanted:
-            votes = np.concatenate([screen(probe.words, *shelf) for shelf in shelves])
-            positions = np.sort(np.argpartition(-votes, wanted)[:wanted])
-        scores = self._compare(probe, shelves, positions)
+        positions = np.arange(self._end)
+        if len(positions) > (wanted := max(_LONG_LIST, top)):
+            votes = np.concatenate([screen(probe.words, *shelf) for shelf in self._shelves])
+            positions = _highest(positions, votes[: self._end], wanted)
+        if len(positions) > (wanted := max(_SHORT_LIST, top)):
+            positions = _highest(positions, self._apply(backing, probe, positions), wanted)
+        scores = self._apply(score_entries, probe, positions, self._scorers)
         best = np.argsort(-scores, kind="stable")[: max(top, 0)]
         return [(int(positions[k]), float(scores[k])) for k in best if scores[k] > -np.inf]
 
@@ -98,17 +99,21 @@ class Gallery:
         number, slot = divmod(position, _SHELF)
         self._shelves[number] = self._shelves[number].with_entry(slot, words)
 
-    def _compare(self, probe: Template, shelves: list[_Shelf], positions: Integers) -> Map:
-        """`positions` ascend."""
-        cuts = np.searchsorted(positions, np.arange(len(shelves) + 1) * _SHELF).tolist()
+    def _apply(
+        self, scorer: Callable[..., Map], probe: Template, positions: Integers, *more: Map
+    ) -> Map:
+        """Run a kernel on ascending positions, shelf by shelf."""
+        cuts = np.searchsorted(positions, np.arange(len(self._shelves) + 1) * _SHELF).tolist()
         slots = positions % _SHELF
         scores = np.empty(len(positions), np.float32)
-        for shelf, start, end in zip(shelves, cuts, cuts[1:], strict=False):
+        for shelf, start, end in zip(self._shelves, cuts, cuts[1:], strict=False):
             if start < end:
-                scores[start:end] = score_entries(
-                    probe.words, *shelf, slots[start:end], self._scorers
-                )
+                scores[start:end] = scorer(probe.words, *shelf, slots[start:end], *more)
         return scores
+
+
+def _highest(positions: Integers, scores: Map, count: int) -> Integers:
+    return np.sort(positions[np.argpartition(-scores, count)[:count]])
 
 
 @kernel

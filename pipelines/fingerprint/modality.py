@@ -16,7 +16,7 @@ from pipelines.fingerprint.maps import STANDARD_DPI
 from pipelines.fingerprint.model import shipped_model, threshold
 from pipelines.fingerprint.quality import ADVICE, Quality
 from pipelines.fingerprint.record import grid
-from pipelines.fingerprint.screening import screen
+from pipelines.fingerprint.screening import backing, screen
 from pipelines.fingerprint.synthetic import impression
 from pipelines.fingerprint.template import Template, combine, extract, import_template
 from pipelines.modality import Arrays, CorpusEntry, Index, Modality
@@ -139,7 +139,9 @@ class Fingerprint(Modality[Features, Enrolled]):
     def warm_up(self) -> None:
         super().warm_up()
         probe = self.extract(self.synthesise(0, 0)).template
-        screen(probe.words, probe.words, np.array([0, len(probe.words)]))
+        shelf = (probe.words, np.array([0, len(probe.words)]))
+        screen(probe.words, *shelf)
+        backing(probe.words, *shelf, np.array([0]))
 
 
 class FingerprintIndex(Index[Features, Enrolled]):

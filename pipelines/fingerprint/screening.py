@@ -1,11 +1,26 @@
-"""A glance at a record, some fifty times quicker than a comparison, to shortlist a gallery."""
+"""Two looks at a record, each much quicker than a comparison, to shortlist a gallery."""
+
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from pipelines.bits import popcount
 from pipelines.fingerprint.maps import Map
-from pipelines.fingerprint.record import TURN, Record, Words, minutia_count, record_length
+from pipelines.fingerprint.pairing import agreement, candidates, hamming, support
+from pipelines.fingerprint.record import (
+    TURN,
+    Record,
+    Words,
+    codes,
+    minutia_count,
+    points,
+    record_length,
+)
 from pipelines.kernel import kernel
 
 _GLANCED = 48
@@ -13,6 +28,19 @@ _GLANCED = 48
 _NEAR = 42
 """Of the first 128 bits, fewer than this differ where descriptors count as alike."""
 _BINS = 16
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, address: Any) -> Any:
+    """A hint to the processor, in LLVM's portable form: read, keep close, data."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer, flag = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [builder.inttoptr(values[0], pointer), flag(0), flag(3), flag(1)])
+
+    return types.void(address), generate
 
 
 @kernel
@@ -32,9 +60,12 @@ def screen(probe: Record, words: Words, starts: NDArray[np.int64]) -> Map:
         first[i], second[i] = probe[1 + own + i], probe[1 + 2 * own + i]
     nearest = np.empty(lanes, np.int64)
     votes = np.empty(_BINS + 1, np.int64)
-    scores = np.zeros(len(starts) - 1, np.float32)
+    scores = np.full(len(starts) - 1, -1, np.float32)
     for entry in range(len(scores)):
         start = starts[entry]
+        # A large gallery is not in the cache, so fetch the next entry while working on this one.
+        for word in range(starts[entry + 1], min(starts[entry + 1] + 4 * _GLANCED, len(words)), 8):
+            _prefetch(words.ctypes.data + 8 * word)
         while start < starts[entry + 1]:
             count = np.int64(words[start]) & 0xFFFF
             last = start + min(count, _GLANCED)
@@ -61,4 +92,23 @@ def screen(probe: Record, words: Words, starts: NDArray[np.int64]) -> Map:
                 best = max(best, votes[k] + votes[k + 1])
             scores[entry] = max(scores[entry], best / np.sqrt(last - start + 10))
             start += record_length(words[start])
+    return scores
+
+
+@kernel
+def backing(
+    probe: Record, words: Words, starts: NDArray[np.int64], slots: NDArray[np.int64]
+) -> Map:
+    """For the chosen entries, the support of the likeliest placement: a comparison's first step."""
+    own, own_codes = points(probe), codes(probe)
+    scores = np.full(len(slots), -1, np.float32)
+    for k in range(len(slots)):
+        start = starts[slots[k]]
+        while start < starts[slots[k] + 1]:
+            record = words[start:]
+            distances = hamming(own_codes, codes(record))
+            alike = candidates(distances)
+            for total in support(agreement(own, points(record), alike), alike, distances):
+                scores[k] = max(scores[k], total)
+            start += record_length(record[0])
     return scores

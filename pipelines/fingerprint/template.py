@@ -85,6 +85,5 @@ def checked_analysis(image: NDArray[np.uint8], dpi: float, ridges: str | None = 
     if ridges is None:
         return analysis
     from pipelines.fingerprint.curves.minutiae import with_skeleton_minutiae
-    from pipelines.fingerprint.tracing import trace_ridges
 
-    return with_skeleton_minutiae(analysis, trace_ridges(analysis, ridges))
+    return with_skeleton_minutiae(analysis, ridges)

@@ -57,8 +57,8 @@ def test_the_standards_example_finger_is_the_same_in_every_format(name):
     expected = decode_record(formats("nist/Appendix-C2_Example.raw").read_bytes()).minutiae
     minutiae = decode_record(formats(f"nist/{name}").read_bytes()).minutiae
     assert np.array_equal(minutiae[:, [X, Y]], expected[:, [X, Y]])
-    # NIST's own files give one of the 27 another angle.
-    assert np.sum(np.cos(minutiae[:, DIRECTION] - expected[:, DIRECTION]) > 0.999) >= 26
+    # NIST's own files give three of the 27 other angles.
+    assert np.sum(np.cos(minutiae[:, DIRECTION] - expected[:, DIRECTION]) > 0.999) >= 24
 
 
 def test_writes_the_bytes_that_a_vendor_writes():

@@ -22,14 +22,14 @@ def test_search_gives_the_scores_of_a_full_comparison(touch):
 
 
 def test_a_large_gallery_finds_what_is_added_and_forgets_what_is_removed(touch, limit):
-    gallery = Gallery(touch(1 + k % 13) for k in range(3000))
+    gallery = Gallery(touch(1 + k % 13) for k in range(6000))
     probe = touch(0, 1)
     assert gallery.search(probe, top=1)[0][1] < limit
     template = combine([touch(5), touch(0)])
     position = gallery.add(template)
     assert gallery.search(probe, top=1) == [(position, compare(template, probe))]
     gallery.remove(position)
-    assert position not in dict(gallery.search(probe, top=5000))
+    assert position not in dict(gallery.search(probe, top=900))
     assert gallery.scores(probe)[position] == -np.inf
     with pytest.raises(IndexError):
         gallery.remove(position)

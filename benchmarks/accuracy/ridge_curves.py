@@ -53,7 +53,7 @@ def print_truth(noise: float) -> None:
         analysis = analyse(known.pixels, STANDARD_DPI)
         for source, rows in results.items():
             curves = trace_ridges(analysis, source)
-            minutiae = with_skeleton_minutiae(analysis, curves).minutiae[:, [X, Y]]
+            minutiae = with_skeleton_minutiae(analysis, source).minutiae[:, [X, Y]]
             found = analysis.to_standard(minutiae)
             distance, coverage = known.fidelity([analysis.to_standard(c) for c in curves])
             false = KDTree(known.minutiae).query(found[is_judged(found)])[0] > SAME_MINUTIA

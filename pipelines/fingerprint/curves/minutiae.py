@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.curves.skeleton import K_MAX, ridge_curves
 from pipelines.fingerprint.curves.topology import find_nodes, rasterise
 from pipelines.fingerprint.maps import Map, to_pixels
 from pipelines.fingerprint.minutiae import DIRECTION, FORK, X, Y, rank_minutiae
+from pipelines.fingerprint.tracing import trace_ridges
 
+_K_MAXES = {"curves": 0, "original-curves": K_MAX}
 _END_SHIFT, _FORK_SHIFT = -0.5, 1.0
 """Along its direction, in working pixels. Pressure turns an ending into a fork, and the two
 should then lie in one place."""
@@ -17,8 +20,13 @@ _RIM = 5
 """Every ridge ends at the finger's outline, which says nothing about the finger."""
 
 
-def with_skeleton_minutiae(analysis: Analysis, polylines: list[Map]) -> Analysis:
-    """The same analysis, with the minutiae of those traced ridges."""
+def with_skeleton_minutiae(analysis: Analysis, source: str) -> Analysis:
+    """The same analysis, with the minutiae of the ridges that this source traces."""
+    if source in _K_MAXES:
+        # Some of what pruning removes is real, and the matcher does better to weigh it.
+        polylines = ridge_curves(analysis, _K_MAXES[source], pruned=False)
+    else:
+        polylines = trace_ridges(analysis, source)
     nodes = find_nodes(rasterise(polylines, analysis.angle.shape))
     angle = analysis.angle[nodes.places[:, 1], nodes.places[:, 0]]
     along = np.column_stack([np.cos(angle), np.sin(angle)])

@@ -85,7 +85,7 @@ def test_a_ring_closes(blank):
 @pytest.mark.parametrize("source", RIDGE_SOURCES)
 def test_a_blank_picture_has_no_ridges_and_no_minutiae(blank, source):
     assert trace_ridges(blank, source) == []
-    assert len(with_skeleton_minutiae(blank, []).minutiae) == 0
+    assert len(with_skeleton_minutiae(blank, source).minutiae) == 0
 
 
 @settings(max_examples=20)
@@ -130,7 +130,7 @@ def test_curves_have_a_fifth_of_thinnings_flaws_at_most():
 def test_a_skeletons_minutiae_are_the_true_ones_and_point_as_the_defaults_do(source):
     known = known_print(0, noise=0.3)
     analysis = analyse(known.pixels, 500)
-    found = with_skeleton_minutiae(analysis, trace_ridges(analysis, source)).minutiae
+    found = with_skeleton_minutiae(analysis, source).minutiae
     apart = np.linalg.norm(analysis.to_standard(found[:, [X, Y]])[:, None] - known.minutiae, axis=2)
     assert np.mean(apart.min(axis=0) < 7) > 0.9
     assert np.mean(apart.min(axis=1) < 7) > 0.9

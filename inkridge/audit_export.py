@@ -11,20 +11,23 @@ from inkridge.store.audit import PAGE
 COLUMNS = ("number", "time", "kind", "door", "person", "person_id", "result", "reason")
 
 
-def each_record(call: Caller, where: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+def each_record(call: Caller, where: Mapping[str, Any], verb: str) -> Iterator[dict[str, Any]]:
     """Oldest first."""
     wanted = {**where, "newest_first": False, "limit": PAGE}
-    while records := call("audit.list", where=wanted)["records"]:
+    while records := call(verb, where=wanted)["records"]:
         yield from records
         wanted["after"] = records[-1]["number"]
 
 
-def as_csv_rows(records: Iterable[dict[str, Any]]) -> tuple[Sequence[str], Iterator[list[Any]]]:
+def as_csv_rows(
+    records: Iterable[dict[str, Any]], leading: Sequence[str] = ()
+) -> tuple[Sequence[str], Iterator[list[Any]]]:
+    keys = (*leading, *COLUMNS)
     rows = (
-        [*(record[key] for key in COLUMNS), msgspec.json.encode(record["detail"]).decode()]
+        [*(record[key] for key in keys), msgspec.json.encode(record["detail"]).decode()]
         for record in records
     )
-    return (*COLUMNS, "detail"), rows
+    return (*keys, "detail"), rows
 
 
 def as_json_array(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:

@@ -2,12 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from inkridge.contract.reasons import Reason
 from inkridge.events import Alarm, RecordsChanged
 from inkridge.home import Home
+from inkridge.policy.access import objection
 from inkridge.policy.site_clock import SiteClock
 from inkridge.settings import Settings
 from inkridge.store.audit import Kind
@@ -21,6 +23,7 @@ from streamer.frames import Frame
 
 if TYPE_CHECKING:
     from inkridge.galleries import Gallery
+    from inkridge.site.member import Site
 
 _KINDS_IN_MEMORY = {kind.kind: kind for kind in IN_MEMORY}
 
@@ -51,6 +54,25 @@ class Core:
         self.directory = Directory(r for kind in IN_MEMORY for r in store.changes.read_all(kind))
         self._galleries: dict[str, Gallery] = {}
         self._log_holds_erased_data = False
+        self.site: Site | None = None
+
+    def attach_site(self) -> None:
+        """From now on edits go through the site, if this gateway is in one."""
+        if self.settings.site or self.store.is_in_site:
+            from inkridge.site import require_extra
+
+            require_extra()
+            from inkridge.site.member import site_of
+
+            self.site = site_of(self)
+
+    def objection(self, person: Person, door: str | None) -> Reason | None:
+        """Why this person may not pass now, if there is a reason."""
+        reason = objection(self.directory, person, door, self.site_clock.local())
+        return reason or (self.site.objection(person, door) if self.site else None)
+
+    def gallery_in_use(self, modality: str) -> "Gallery | None":
+        return self._galleries.get(modality)
 
     def gallery(self, modality: str) -> "Gallery":
         from inkridge.galleries import Gallery
@@ -83,19 +105,46 @@ class Core:
         verb: str,
         save: Sequence[Record] = (),
         erase: Sequence[Record] = (),
-        also: Callable[[], None] = lambda: None,
+        templates: Mapping[str, bytes] | None = None,
+    ) -> dict[str, str]:
+        """Make an edit. `templates` are those of new enrolments.
+
+        Returns what to add to the verb's result: `pending`, if the site has yet to hear of it.
+        """
+        built = templates or {}
+        if self.site:
+            warning = self.site.commit(actor, verb, save, erase, built)
+            return {"pending": warning} if warning else {}
+
+        def keep_templates() -> None:
+            for enrolment, template in built.items():
+                self.store.belongings.put(enrolment, "template", "", template)
+
+        self.commit_here(actor, verb, save, erase, keep_templates)
+        return {}
+
+    def commit_here(
+        self,
+        actor: str,
+        verb: str,
+        save: Sequence[Record],
+        erase: Sequence[Record],
+        also: Callable[[], None],
     ) -> None:
         """Make an edit, its audit record and what `also` writes durable together."""
         log = self.store.changes
         changes = [*map(log.erasing, erase), *map(log.saving, save)]
-        people = {_person_of(record) for record in (*save, *erase)} - {None}
-        person = people.pop() if len(people) == 1 else None
         with self.lock:
             with self.store.database.transaction():
                 log.append(changes)
                 also()
-                self.audit("change", verb, person=person, actor=actor, records=len(changes))
+                self.note_edit(actor, verb, [*save, *erase])
             self.absorb(changes)
+
+    def note_edit(self, actor: str, verb: str, records: Sequence[Record]) -> None:
+        people = {_person_of(record) for record in records} - {None}
+        person = people.pop() if len(people) == 1 else None
+        self.audit("change", verb, person=person, actor=actor, records=len(records))
 
     def absorb(self, changes: Iterable[Change]) -> None:
         """Bring memory up to date with changes that are now in the store."""

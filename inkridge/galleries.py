@@ -39,7 +39,7 @@ class BuiltTemplate(msgspec.Struct, frozen=True):
 
 
 class Gallery:
-    """Hold the core's lock for all but `build`."""
+    """Hold the core's lock for all but `build`, `fits` and `fitted`."""
 
     def __init__(self, modality: Modality[Any, Any], store: Store, directory: Directory) -> None:
         self.modality = modality
@@ -56,8 +56,22 @@ class Gallery:
         imprints = [imprint for each in references if (imprint := modality.imprint(each))]
         return BuiltTemplate(modality.version, arrays, imprints)
 
-    def keep(self, enrolment: Enrolment, built: BuiltTemplate) -> None:
-        self._store.belongings.put(enrolment.id, "template", "", msgspec.msgpack.encode(built))
+    def fits(self, template: bytes | None) -> bool:
+        """Whether an encoded template was built by this algorithm."""
+        built = template and msgspec.msgpack.decode(template, type=BuiltTemplate)
+        return isinstance(built, BuiltTemplate) and built.version == self.modality.version
+
+    def fitted(self, enrolment: str, template: bytes | None, samples: bytes | None) -> bytes | None:
+        """Another gateway's template, or one built from its encoded samples if it does not fit."""
+        if not self.fits(template):
+            encoded = msgspec.msgpack.decode(samples, type=Samples).encoded if samples else ()
+            try:
+                template = msgspec.msgpack.encode(self._build_from(encoded))
+            except Refused as refusal:
+                self._give_up(enrolment, refusal)
+                return template
+        self._unusable.discard(enrolment)
+        return template
 
     def load_all(self) -> None:
         if not self._is_complete:
@@ -131,8 +145,7 @@ class Gallery:
             try:
                 arrays = self._built(enrolment).arrays
             except Refused as refusal:
-                self._unusable.add(enrolment.id)
-                logger.error("enrolment %s must be made again: %s", enrolment.id, refusal)
+                self._give_up(enrolment.id, refusal)
                 return False
             template = self.modality.load({name: a.restore() for name, a in arrays.items()})
             self._index.add(enrolment.id, template)
@@ -150,13 +163,20 @@ class Gallery:
 
     def _rebuild(self, enrolment: Enrolment) -> BuiltTemplate:
         samples = self._store.changes.read(Samples, enrolment.id)
-        references = self._extract_usable(samples.encoded if samples else ())
+        learnt = self._store.belongings.items(enrolment.id, "learnt").values()
+        built = self._build_from(samples.encoded if samples else (), list(learnt))
+        self._store.belongings.put(enrolment.id, "template", "", msgspec.msgpack.encode(built))
+        return built
+
+    def _build_from(self, encoded: Sequence[bytes], learnt: Sequence[bytes] = ()) -> BuiltTemplate:
+        references = self._extract_usable(encoded)
         if not references:
             raise Refused("no_samples", "it has no samples that this gateway can match")
-        learnt = self._store.belongings.items(enrolment.id, "learnt").values()
-        built = self.build(references, self._extract_usable(list(learnt)))
-        self.keep(enrolment, built)
-        return built
+        return self.build(references, self._extract_usable(learnt))
+
+    def _give_up(self, enrolment: str, refusal: Refused) -> None:
+        self._unusable.add(enrolment)
+        logger.error("enrolment %s must be made again: %s", enrolment, refusal)
 
     def _extract_usable(self, encoded: Sequence[bytes]) -> list[Any]:
         features = []

@@ -116,6 +116,14 @@ class AuditSettings(Table, frozen=True, kw_only=True):
     most_records: Annotated[int, Meta(ge=100)] = 2_000_000
 
 
+class SiteSettings(Table, frozen=True, kw_only=True):
+    database: Annotated[str, Meta(pattern=r"^postgres(ql)?://[^@?/]+/[^@?]+\Z")]
+    """`postgresql://host:port/name`. The login is kept in the store, and TLS is always verified."""
+    ca_file: Path | None = None
+    offline_days: Annotated[float, Meta(gt=0, le=3650)] = 7.0
+    emergency_group: str = "emergency"
+
+
 class Settings(Table, frozen=True, kw_only=True):
     gateway: Name = "gateway"
     time_zone: str | None = None
@@ -125,6 +133,7 @@ class Settings(Table, frozen=True, kw_only=True):
     home_assistant: HomeAssistantSettings = HomeAssistantSettings()
     console: ConsoleSettings | None = None
     metrics: MetricsSettings | None = None
+    site: SiteSettings | None = None
     doors: dict[str, DoorSettings] = {}
     devices: dict[str, DeviceSettings] = {}
     terminals: dict[str, TerminalSettings] = {}

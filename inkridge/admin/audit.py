@@ -23,12 +23,9 @@ class OfDecision(Arguments, frozen=True, kw_only=True):
 
 @verb("audit.list", Standing.OWNER)
 def list_records(call: Call, arguments: Query) -> dict[str, Any]:
-    core, wanted = call.core, arguments.where
-    zone = core.settings.time_zone
-    since, until = (each and in_zone(each, zone) for each in (wanted.since, wanted.until))
-    wanted = replace(wanted, since=since, until=until, person=_person_id(call, wanted.person))
-    with core.store.reader() as reader:
-        return {"records": [_describe(call, record) for record in reader.audit.query(wanted)]}
+    wanted = resolved(call, arguments.where)
+    with call.core.store.reader() as reader:
+        return {"records": [describe(call, record) for record in reader.audit.query(wanted)]}
 
 
 @verb("audit.verify", Standing.OWNER)
@@ -54,6 +51,13 @@ def kept_signature(call: Call, arguments: OfDecision) -> KeptSignature:
     return msgspec.msgpack.decode(stored, type=KeptSignature)
 
 
+def resolved(call: Call, wanted: AuditFilter) -> AuditFilter:
+    """With the person's id, and times in the site's zone."""
+    zone = call.core.settings.time_zone
+    since, until = (each and in_zone(each, zone) for each in (wanted.since, wanted.until))
+    return replace(wanted, since=since, until=until, person=_person_id(call, wanted.person))
+
+
 def _person_id(call: Call, name_or_id: str | None) -> str | None:
     directory = call.core.directory
     if name_or_id is None:
@@ -63,7 +67,7 @@ def _person_id(call: Call, name_or_id: str | None) -> str | None:
     return name_or_id if is_id else directory.find(Person, name_or_id).id
 
 
-def _describe(call: Call, record: AuditRecord) -> dict[str, Any]:
+def describe(call: Call, record: AuditRecord) -> dict[str, Any]:
     person = call.core.directory.get(Person, record.person or "")
     return {
         **asdict(record),

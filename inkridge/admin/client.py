@@ -96,7 +96,11 @@ def _open_store(home: Home, config: Path | None, stack: ExitStack) -> Caller:
 
     settings = load_settings(config)
     store = stack.enter_context(closing(Store.open(home)))
-    return local_caller(Core(settings, store, SystemClock()), _actor())
+    core = Core(settings, store, SystemClock())
+    core.attach_site()
+    if core.site:
+        core.site.refresh()
+    return local_caller(core, _actor())
 
 
 def _encode(value: Any) -> bytes:

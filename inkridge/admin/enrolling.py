@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
 
+import msgspec
+
 from inkridge.admin.people import new_person
 from inkridge.admin.verbs import Arguments, Call, clean_name
 from inkridge.core import Core
@@ -35,6 +37,8 @@ def vetted(core: Core, modality: str, sample: Sample) -> Any:
 
 
 def person_to_enroll(core: Core, name_or_id: str) -> Person:
+    if core.site:
+        core.site.require_editing()
     directory = core.directory
     is_known = directory.get(Person, name_or_id) or directory.named(Person, name_or_id)
     return directory.find(Person, name_or_id) if is_known else new_person(directory, name_or_id)
@@ -75,14 +79,16 @@ def store_enrolment(
         records += [Samples(id=enrolment.id, encoded=encoded), enrolment]
         if sensor_templates:
             records.append(SensorTemplates(id=enrolment.id, by_model=sensor_templates))
-
-        def keep_template() -> None:
-            if built:
-                gallery.keep(enrolment, built)
-
-        core.commit(call.actor, "enrolment.add", records, replaced, keep_template)
+        templates = {enrolment.id: msgspec.msgpack.encode(built)} if built else {}
+        core.commit(call.actor, "enrolment.add", records, replaced, templates)
+        # The site tells apart two people who are given one name at once.
+        person = core.directory.find(Person, person.id)
     if call.running:
         warnings += call.running.sensors.shortfalls(enrolment)
+    if core.site:
+        from inkridge.site.service import shortfalls_elsewhere
+
+        warnings += shortfalls_elsewhere(core.site, enrolment)
     return {
         "id": enrolment.id,
         "person": person.name,

@@ -6,7 +6,6 @@ from inkridge.admin.verbs import Arguments, Call, Standing, verb
 from inkridge.contract.reasons import Reason
 from inkridge.deciding.attempt import Denied
 from inkridge.deciding.scoring import score_sample
-from inkridge.policy.access import objection
 from inkridge.store.encoding import decode_sample
 from inkridge.store.records import Person
 from streamer.errors import BadInput
@@ -36,7 +35,7 @@ def judge(call: Call, arguments: Trial) -> dict[str, Any]:
             raise Denied(Reason.NO_MATCH)
         with core.lock:
             person = core.directory.find(Person, evidence.enrolment.person)
-            against = objection(core.directory, person, arguments.door, core.site_clock.local())
+            against = core.objection(person, arguments.door)
         reason = against or Reason.MATCH
     except Denied as denial:
         reason = denial.reason

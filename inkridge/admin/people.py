@@ -7,7 +7,7 @@ from uuid import uuid4
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
-from inkridge.admin.verbs import Arguments, Call, clean_name, verb
+from inkridge.admin.verbs import Arguments, Call, clean_name, require_unchanged, verb
 from inkridge.store.directory import Directory, folded
 from inkridge.store.records import DEFAULT_GROUP, Group, Person
 from streamer.errors import BadInput
@@ -31,6 +31,8 @@ class NewPerson(Details, frozen=True, kw_only=True):
 
 class Update(Details, frozen=True, kw_only=True):
     person: str
+    was: dict[str, Any] = {}  # noqa: RUF012
+    """Values as the caller last saw them."""
 
 
 class Someone(Arguments, frozen=True, kw_only=True):
@@ -80,8 +82,9 @@ def add(call: Call, arguments: NewPerson) -> dict[str, Any]:
 def update(call: Call, arguments: Update) -> dict[str, Any]:
     directory = call.core.directory
     with call.core.editing:
-        person = _with_details(directory, directory.find(Person, arguments.person), arguments)
-        return _save(call, "people.update", person)
+        person = directory.find(Person, arguments.person)
+        require_unchanged(arguments.was, describe(call, person))
+        return _save(call, "people.update", _with_details(directory, person, arguments))
 
 
 @verb("people.rename")
@@ -132,12 +135,12 @@ def import_people(call: Call, arguments: Import) -> dict[str, Any]:
             person = new_person(directory, row.name) if is_new else directory.find(Person, row.name)
             people[folded(row.name)] = _with_details(directory, person, row)
         changed = [each for each in people.values() if each != directory.get(Person, each.id)]
-        if changed:
-            call.core.commit(call.actor, "people.import", changed)
+        outcome = call.core.commit(call.actor, "people.import", changed) if changed else {}
     return {
         "added": added,
         "updated": len(changed) - added,
         "unchanged": len(people) - len(changed),
+        **outcome,
     }
 
 
@@ -162,8 +165,9 @@ def describe(call: Call, person: Person) -> dict[str, Any]:
 
 
 def _save(call: Call, verb_name: str, person: Person) -> dict[str, Any]:
-    call.core.commit(call.actor, verb_name, [person])
-    return describe(call, person)
+    outcome = call.core.commit(call.actor, verb_name, [person])
+    # The site may have told them apart from a namesake.
+    return describe(call, call.core.directory.get(Person, person.id) or person) | outcome
 
 
 def _free_name(directory: Directory, text: str, owner: Person | None = None) -> str:

@@ -6,7 +6,7 @@ from uuid import uuid4
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
-from inkridge.admin.verbs import Arguments, Call, clean_name, verb
+from inkridge.admin.verbs import Arguments, Call, clean_name, require_unchanged, verb
 from inkridge.policy.schedule import parse_period
 from inkridge.settings import Name
 from inkridge.store.directory import Directory, folded
@@ -20,14 +20,19 @@ class Named(Arguments, frozen=True, kw_only=True):
     name: str
 
 
-class GroupDetails(Named, frozen=True, kw_only=True):
+class Setting(Named, frozen=True, kw_only=True):
+    was: dict[str, Any] = {}  # noqa: RUF012
+    """Values as the caller last saw them."""
+
+
+class GroupDetails(Setting, frozen=True, kw_only=True):
     """What is left out stays as it is. A null schedule means at any time."""
 
     doors: tuple[DoorName, ...] | UnsetType = UNSET
     schedule: str | UnsetType | None = UNSET
 
 
-class ScheduleDetails(Named, frozen=True, kw_only=True):
+class ScheduleDetails(Setting, frozen=True, kw_only=True):
     periods: Annotated[tuple[Annotated[str, Meta(max_length=100)], ...], Meta(max_length=100)]
 
 
@@ -50,6 +55,7 @@ def set_group(call: Call, arguments: GroupDetails) -> dict[str, Any]:
         group = Group(id=str(uuid4()), name=clean_name(arguments.name))
         if directory.named(Group, group.name):
             group = directory.find(Group, group.name)
+        require_unchanged(arguments.was, _describe_group(directory, group))
         if arguments.doors is not UNSET:
             for door in set(arguments.doors) - set(group.doors):
                 _require_door(call, door)
@@ -85,7 +91,9 @@ def set_schedule(call: Call, arguments: ScheduleDetails) -> Schedule:
     with call.core.editing:
         schedule = Schedule(id=str(uuid4()), name=clean_name(arguments.name), periods=periods)
         if directory.named(Schedule, schedule.name):
-            schedule = replace(directory.find(Schedule, schedule.name), periods=periods)
+            schedule = directory.find(Schedule, schedule.name)
+        require_unchanged(arguments.was, asdict(schedule))
+        schedule = replace(schedule, periods=periods)
         call.core.commit(call.actor, "schedules.set", [schedule])
     return schedule
 
@@ -105,9 +113,10 @@ def remove_schedule(call: Call, arguments: Named) -> dict[str, Any]:
 def start_lockdown(call: Call, arguments: Where) -> dict[str, Any]:
     door = arguments.door or EVERY_DOOR
     _require_door(call, door)
+    lockdown = Lockdown(id=f"lockdown/{door}", door=door)
     with call.core.editing:
-        call.core.commit(call.actor, "lockdown.start", [Lockdown(id=f"lockdown/{door}", door=door)])
-    return list_lockdowns(call, arguments)
+        outcome = call.core.commit(call.actor, "lockdown.start", [lockdown])
+    return list_lockdowns(call, arguments) | outcome
 
 
 @verb("lockdown.end")
@@ -128,8 +137,12 @@ def list_lockdowns(call: Call, arguments: Arguments) -> dict[str, Any]:
 
 def _require_door(call: Call, door: str) -> None:
     """A mistyped name would otherwise lock nothing down, and say that it had."""
-    doors = call.core.settings.doors
-    if door != EVERY_DOOR and door not in doors:
+    doors = list(call.core.settings.doors)
+    if door == EVERY_DOOR or door in doors:
+        return
+    if call.core.site:
+        doors = call.core.site.doors()
+    if door not in doors:
         raise BadInput(
             f"there is no door named {door!r}: the doors are {', '.join(doors) or 'none'}"
         )

@@ -16,6 +16,7 @@ def status(call: Call, arguments: Arguments) -> dict[str, Any]:
         "running": gateway is not None,
         "broker_problem": gateway.link.problem if gateway else None,
         "clock_behind_seconds": core.site_clock.seconds_behind,
+        "site": core.site and core.site.describe(),
         "people": len(core.directory.all(Person)),
         "doors": [
             {

@@ -1,7 +1,7 @@
 """How a verb is declared and found."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from importlib import import_module
@@ -31,6 +31,8 @@ _MODULES = {
     "keys": "inkridge.admin.keys",
     "sensors": "inkridge.sensors.verbs",
     "console": "inkridge.console.verbs",
+    "site": "inkridge.site.verbs",
+    "gateways": "inkridge.site.verbs",
     "status": "inkridge.admin.status",
     "clock": "inkridge.admin.status",
     "claim": "inkridge.admin.claims",
@@ -51,6 +53,16 @@ class Standing(IntEnum):
 
 class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A verb's `data`."""
+
+
+def require_unchanged(was: Mapping[str, Any], described: Mapping[str, Any]) -> None:
+    """A form that was open while someone else saved theirs must not undo that work."""
+    now = msgspec.json.decode(msgspec.json.encode(described))
+    if changed := [key for key, value in was.items() if now.get(key) != value]:
+        raise BadInput(
+            f"conflict: someone else has changed {', '.join(changed)} meanwhile, "
+            "so nothing was changed: look at it again, then repeat the edit"
+        )
 
 
 @dataclass(frozen=True)

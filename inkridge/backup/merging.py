@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 
 from inkridge.backup.narrowing import narrowed
 from inkridge.backup.salvage import DROPPED, Salvage
+from inkridge.site.restoring import keep_membership
 from inkridge.store.changes import Change
 from inkridge.store.database import StoreError
 from inkridge.store.directory import Directory
@@ -36,6 +37,7 @@ class Merged:
     kept: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
     audit_records: int = 0
+    has_kept_membership: bool = False
 
 
 def directory_of(store: Store) -> Directory:
@@ -64,6 +66,8 @@ def merge(restored: Store, box: Salvage) -> Merged:
         rows = (row[1:] for row in box.rows("audit"))
         merged.audit_records, is_whole = restored.audit.adopt(box.store.audit, rows)
         box.is_damaged |= not is_whole
+        if box.store.master.secret == restored.master.secret:
+            merged.has_kept_membership = keep_membership(restored, box.store)
     return merged
 
 

@@ -11,6 +11,7 @@ from inkridge.backup.merging import Merged, directory_of, merge, name_of
 from inkridge.backup.salvage import own_key, salvaging
 from inkridge.home import Home, replacing, sync_folder
 from inkridge.settings_file import load_settings
+from inkridge.site.restoring import follow_afresh
 from inkridge.store.database import Database
 from inkridge.store.keys import MasterKey
 from inkridge.store.records import Enrolment, Lockdown, Person
@@ -44,13 +45,15 @@ def restore_backup(home: Home, settings: Path, archive: Archive, now: float) -> 
                 raise BadInput(f"{archive.path} holds a damaged store: {damage}")
             merged, is_damaged, has_people = _merge_box(home, store, scratch)
             _record(store, archive.manifest.created_at, now, merged, is_damaged)
+            site_notes = follow_afresh(store, merged.has_kept_membership)
             directory = directory_of(store)
         key.write(staged.master_key)
 
         notes = [
             f"{name_of(lockdown, directory)} is in force" for lockdown in directory.all(Lockdown)
         ]
-        if is_damaged or not merged.is_same_store:
+        notes += site_notes
+        if not site_notes and (is_damaged or not merged.is_same_store):
             cause = "the old store was damaged" if is_damaged else "this box lacks the old store"
             notes.append(f"{cause}: check that whoever was revoked since the backup still is")
         is_other_store = home.database.exists() and not merged.is_same_store

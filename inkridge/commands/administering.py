@@ -27,6 +27,8 @@ def administers(function: Callable[..., Outcome]) -> Callable[..., None]:
             echo_json(result)
         else:
             click.echo(words)
+        if isinstance(result, dict) and "pending" in result:
+            click.echo(f"Warning: {result['pending']}", err=True)
 
     return command
 

@@ -36,12 +36,14 @@ _moment = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y
 )
 @click.option("--csv", "as_csv", is_flag=True, help="Export as CSV.")
 @click.option("--verify", is_flag=True, help="Check that no record was altered or removed.")
+@click.option("--site", is_flag=True, help="Every gateway's records, from the site.")
 @config_option
 @json_option
 def command(
     last: int | None,
     as_csv: bool,
     verify: bool,
+    site: bool,
     config: Path | None,
     as_json: bool,
     **where: str | datetime | None,
@@ -53,21 +55,24 @@ def command(
       inkridge audit --door front --result denied
       inkridge audit --since 2030-06-01 --csv > june.csv
     """
+    if site and verify:
+        raise click.UsageError("--verify checks one gateway's own log: leave out --site")
+    verb, own = ("site.audit", ("gateway",)) if site else ("audit.list", ())
     with administration(config) as call:
         if verify:
             _verify(call, as_json)
-        records: Iterator[dict[str, Any]] = each_record(call, where)
+        records: Iterator[dict[str, Any]] = each_record(call, where, verb)
         if last or not (as_csv or as_json):
-            newest = call("audit.list", where={**where, "limit": last or SHOWN_BY_DEFAULT})
+            newest = call(verb, where={**where, "limit": last or SHOWN_BY_DEFAULT})
             records = reversed(newest["records"])
         if as_csv:
             from pipelines.tables import write_table
 
-            write_table(sys.stdout, *as_csv_rows(records))
+            write_table(sys.stdout, *as_csv_rows(records, own))
         elif as_json:
             sys.stdout.buffer.writelines(as_json_array(records))
         else:
-            keys = ("number", "time", "kind", "door", "person", "result", "reason")
+            keys = (*own, "number", "time", "kind", "door", "person", "result", "reason")
             click.echo(columns(keys, ([record[key] for key in keys] for record in records)))
 
 

@@ -20,6 +20,12 @@ def command(call: Caller) -> Outcome:
     lines = [f"{status['gateway']}: {state}, {status['people']} people"]
     if status["running"]:
         lines.append(f"broker: {status['broker_problem'] or 'connected'}")
+    if site := status["site"]:
+        lines.append(f"site: {site['problem'] or 'in contact'}")
+        if site["emergency_only"]:
+            lines.append("site: cut off for too long, so only the emergency group may pass")
+        if waiting := site["revocations_waiting"]:
+            lines.append(f"site: {waiting} revocations made here have yet to reach it")
     if behind := status["clock_behind_seconds"]:
         lines.append(f"clock: {behind:.0f} s earlier than the last record")
     for rows in filter(None, (status["doors"], status["devices"])):

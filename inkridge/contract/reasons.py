@@ -22,6 +22,7 @@ class Reason(StrEnum):
     OUTSIDE_SCHEDULE = "outside_schedule"
     CLOCK_WRONG = "clock_wrong"
     LOCKDOWN = "lockdown"
+    CUT_OFF = "cut_off"
     SLOW_DOWN = "slow_down"
     TIMEOUT = "timeout"
     ERROR = "error"
@@ -50,6 +51,7 @@ _WORDS = {
     Reason.OUTSIDE_SCHEDULE: "The person may not use this door at this time.",
     Reason.CLOCK_WRONG: "The gateway's clock is wrong, and the person's access depends on it.",
     Reason.LOCKDOWN: "The door is in lockdown.",
+    Reason.CUT_OFF: "The gateway has long lost its site, and admits only the emergency group.",
     Reason.SLOW_DOWN: "Too many attempts have failed: wait a moment.",
     Reason.TIMEOUT: "The gateway took too long to decide.",
     Reason.ERROR: "The gateway failed while deciding.",

@@ -12,7 +12,6 @@ from inkridge.deciding.attempt import Attempt, Claim, Denied, Evidence
 from inkridge.deciding.issuing import record_decision
 from inkridge.deciding.scoring import score_module_match, score_sample
 from inkridge.events import Prompted
-from inkridge.policy.access import objection
 from inkridge.policy.throttle import Throttle
 from inkridge.store.records import Person
 from pipelines.fusion.rules import Verdict, weigh
@@ -170,7 +169,7 @@ class Attendant:
         owned = directory.enrolments_of(attempt.person_id or "")
         if person is None or any(each.enrolment not in owned for each in attempt.evidence):
             raise Denied(Reason.NOT_ENROLLED)
-        if reason := objection(directory, person, self._door, self._core.site_clock.local()):
+        if reason := self._core.objection(person, self._door):
             raise Denied(reason)
 
     def _wait_for_another(self, attempt: Attempt, now: float) -> None:

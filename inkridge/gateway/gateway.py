@@ -54,6 +54,7 @@ class Gateway:
         self._loop = asyncio.get_running_loop()
         self.bus = Bus()
         self.core = Core(settings, store, clock, self._emit)
+        self.core.attach_site()
         self.topics = Topics(settings.gateway)
         self.link = MqttLink(settings.mqtt, self.topics.status)
         self.stations = {
@@ -117,6 +118,7 @@ class Gateway:
             self._desk.run(),
             self._expire_when_due(),
             self.sensors.run(),
+            *self._site_services(),
             keep_house(self.core),
             *(station.run(self._route, self._publish_state) for station in self.stations.values()),
         ]
@@ -132,6 +134,13 @@ class Gateway:
         self._decider.shutdown()
         with suppress(BadInput):
             self.core.audit("system", "stopped")
+
+    def _site_services(self) -> list[Coroutine[Any, Any, Any]]:
+        if self.core.site is None:
+            return []
+        from inkridge.site.service import keep_in_step
+
+        return [keep_in_step(self.core.site, self.bus, self.sensors)]
 
     def _emit(self, frame: Frame) -> None:
         self._loop.call_soon_threadsafe(self.bus.publish, frame)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from typing import NoReturn
 
 from inkridge.core import Core
@@ -45,4 +46,9 @@ def prune(core: Core, now: float) -> int:
     retention = core.settings.audit
     with core.lock:
         core.store.requests.prune(now)
-        return core.store.audit.prune(now - retention.keep_days * 86400, retention.most_records)
+        shipped = core.site.trail.shipped if core.site else math.inf
+        older_than = now - retention.keep_days * 86400
+        pruned = core.store.audit.prune(older_than, retention.most_records, shipped)
+        if core.site:
+            core.site.trail.note_pruning(pruned)
+        return len(pruned)

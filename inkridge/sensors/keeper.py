@@ -77,9 +77,10 @@ class SensorKeeper:
         """Warnings that name each door that cannot take a new enrolment. Call it from a thread."""
         if enrolment.modality != MODALITY or not self.drivers:
             return []
-        return asyncio.run_coroutine_threadsafe(self._shortfalls(enrolment.id), self._loop).result()
+        return asyncio.run_coroutine_threadsafe(self.check(enrolment.id), self._loop).result()
 
-    async def _shortfalls(self, enrolment: str) -> list[str]:
+    async def check(self, enrolment: str) -> list[str]:
+        """The same, on the loop."""
         self._notify()
         await self._wait_for_slots()
         warnings = []

@@ -67,14 +67,22 @@ class StoredRoster:
         self._identity = identity
 
     async def templates(self, model: str) -> Mapping[str, bytes | None]:
-        copies = self._copies
-        return await asyncio.to_thread(lambda: {e: copies.get(e, model) for e in self._allowed()})
+        return await asyncio.to_thread(self._templates, model)
 
     async def images(self, enrolment: str) -> Sequence[GreyImage]:
         return await asyncio.to_thread(self._images, enrolment)
 
     async def save_template(self, enrolment: str, model: str, template: bytes) -> None:
         await asyncio.to_thread(self._copies.add, enrolment, model, template)
+
+    def _templates(self, model: str) -> dict[str, bytes | None]:
+        """Pictures that are still on their way from the site must not pass for unsuitable."""
+        copies = {each: self._copies.get(each, model) for each in self._allowed()}
+        return {each: copy for each, copy in copies.items() if copy or self._has_samples(each)}
+
+    def _has_samples(self, enrolment: str) -> bool:
+        with self._core.lock:
+            return self._core.site is None or self._core.store.changes.has(Samples, enrolment)
 
     def _save_pairing(self, identity: str) -> None:
         core = self._core

@@ -1,6 +1,7 @@
 """The audit log: a keyed hash chain, so that a changed or missing record shows."""
 
 import hmac
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -97,11 +98,15 @@ class AuditLog:
         return adopted, is_whole and link == head.link
 
     def query(self, wanted: AuditFilter) -> list[AuditRecord]:
-        rows = search(self._database, wanted)
-        return [
-            AuditRecord(number, time, kind, door, person, result, reason, _detail(text))
-            for number, time, kind, door, person, result, reason, text, _ in rows
-        ]
+        return [_record(row) for row in search(self._database, wanted)]
+
+    @property
+    def last_number(self) -> int:
+        return self._end("audit head").number
+
+    def linked_after(self, number: int, most: int) -> list[tuple[AuditRecord, bytes]]:
+        """The next records, each with its link, which no other record has."""
+        return [(_record(row), row[-1]) for row in self._page_after(number, most)]
 
     def find_break(self) -> str | None:
         """Walk the whole chain, on a connection of its own. Says where it is broken, if it is."""
@@ -111,15 +116,16 @@ class AuditLog:
         finally:
             self._database.execute("ROLLBACK")
 
-    def prune(self, older_than: float, most_records: int) -> int:
-        """Drop some of the oldest records, and say how many."""
+    def prune(self, older_than: float, most_records: int, spare_after: float = math.inf) -> range:
+        """Drop some of the oldest records, and say which. After `spare_after`, age is no cause."""
         with self._database.transaction():
             start, head = self._end("audit start"), self._end("audit head")
             if not self._is_sealed("audit start", start):
-                return 0
+                return range(0)
             number, link = start.number, start.link
             for *row, stored in self._page_after(number, PRUNED_AT_ONCE):
-                is_due = row[1] < older_than or row[0] <= head.number - most_records
+                is_old = row[1] < older_than and row[0] <= spare_after
+                is_due = is_old or row[0] <= head.number - most_records
                 # A break is evidence, so pruning stops in front of it.
                 if not is_due or stored != self._link(link, row):
                     break
@@ -127,7 +133,7 @@ class AuditLog:
             if number > start.number:
                 self._database.execute("DELETE FROM audit WHERE number <= ?", number)
                 self._set_end("audit start", number, link)
-        return number - start.number
+        return range(start.number + 1, number + 1)
 
     def _append(self, content: Sequence[Any]) -> None:
         with self._database.transaction():
@@ -180,3 +186,8 @@ def _detail(text: bytes) -> dict[str, Any]:
         return msgspec.json.decode(text, type=dict[str, Any])
     except (ValueError, TypeError):
         return {"damaged": True}
+
+
+def _record(row: Sequence[Any]) -> AuditRecord:
+    number, time, kind, door, person, result, reason, text, _ = row
+    return AuditRecord(number, time, kind, door, person, result, reason, _detail(text))

@@ -26,8 +26,10 @@ class ChangeLog:
         self._cipher = cipher
 
     def saving(self, record: Record) -> Change:
-        body = self._cipher.seal(msgspec.msgpack.encode(record), f"{record.kind}/{record.id}")
-        return Change(record.kind, record.id, body)
+        return self.sealing(record.kind, record.id, msgspec.msgpack.encode(record))
+
+    def sealing(self, kind: str, record_id: str, encoded: bytes) -> Change:
+        return Change(kind, record_id, self._cipher.seal(encoded, f"{kind}/{record_id}"))
 
     def erasing(self, record: Record) -> Change:
         return Change(record.kind, record.id, None)
@@ -58,6 +60,23 @@ class ChangeLog:
         stored = self._database.execute("SELECT kind, id, sequence FROM changes NOT INDEXED")
         if set(indexed) != set(stored):
             raise StoreError(f"the store {self._database.path} is damaged: restore a backup")
+
+    def under(self, record_id: str) -> dict[str, bytes | None]:
+        """Every record that has this id, encoded, by kind. None is a tombstone."""
+        rows = self._database.execute("SELECT kind, body FROM changes WHERE id = ?", record_id)
+        return {
+            kind: body and self._cipher.open(body, f"{kind}/{record_id}") for kind, body in rows
+        }
+
+    def has(self, kind: type[Record], record_id: str) -> bool:
+        query = "SELECT 1 FROM changes WHERE kind = ? AND id = ?"
+        return bool(self._database.execute(query, kind.kind, record_id))
+
+    def ids_lacking(self, kind: type[Record], companion: type[Record]) -> list[str]:
+        """The records of one kind that have none of the other under their id."""
+        query = """SELECT id FROM changes WHERE kind = ? AND body IS NOT NULL
+            EXCEPT SELECT id FROM changes WHERE kind = ?"""
+        return [each for (each,) in self._database.execute(query, kind.kind, companion.kind)]
 
     def check(self) -> None:
         """Raise `StoreError` unless every record decrypts."""

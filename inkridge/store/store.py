@@ -15,6 +15,8 @@ from inkridge.store.keys import Cipher, MasterKey, SharedKeys
 from inkridge.store.records import DEFAULT_GROUP, EVERY_DOOR, Group
 from inkridge.store.requests import SeenRequests
 
+SITE_MEMBERSHIP = "site membership"
+
 
 class Store:
     def __init__(self, database: Database, master: MasterKey) -> None:
@@ -51,6 +53,10 @@ class Store:
         home.require_store()
         master = MasterKey.read(home.master_key)
         return cls(Database(home.database, read_only=read_only), master)
+
+    @property
+    def is_in_site(self) -> bool:
+        return bool(self.database.get(SITE_MEMBERSHIP, bytes, b""))
 
     def close(self) -> None:
         self.database.close()

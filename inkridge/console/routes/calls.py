@@ -11,7 +11,7 @@ from inkridge.store.audit import Kind
 from pipelines.registry import MODALITIES
 
 # By their first word. Keys and the password are left to a shell on the box.
-OPEN_VERBS = ("status", "people", "groups", "schedules", "lockdown", "enrolment", "audit")
+OPEN_VERBS = ("status", "people", "groups", "schedules", "lockdown", "enrolment", "audit", "site")
 
 routes = web.RouteTableDef()
 

@@ -11,6 +11,8 @@ async function send(address, options) {
   if (response.status === 401) location.replace("/login");
   const answer = await response.json().catch(() => ({ error: "The gateway failed: see its log." }));
   if (!response.ok) throw new Error(answer.error);
+  // Done here, but not at the site: that must not pass for success.
+  if (answer.pending) throw new Error(answer.pending);
   return answer;
 }
 

@@ -13,6 +13,7 @@ export const VIEWS = {
   schedules: { title: "Schedules", icon: "calendar" },
   alarms: { title: "Alarms", icon: "bell" },
   audit: { title: "Audit log", icon: "list" },
+  site: { title: "Site", icon: "door", table: "site" },
   "operating-point": { title: "Operating point", icon: "curve" },
 };
 

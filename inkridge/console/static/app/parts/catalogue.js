@@ -18,7 +18,7 @@ export async function catalogue({ noun, summary, whenRemoved, headings, cells, f
       const wanted = record?.name ?? data.get("name").trim();
       // The verb would overwrite it.
       if (!record && names.includes(wanted.toLowerCase())) throw new Error(`There is already such a ${noun}.`);
-      await call(`${plural}.set`, { name: wanted, ...read(data) });
+      await call(`${plural}.set`, { name: wanted, was: record, ...read(data) });
     });
   }
 

@@ -22,21 +22,21 @@ function row(record) {
   return [
     h("time", { datetime: time, title: `Record ${record.number}` }, day(time), " ", clock(time)),
     chip(kind === "alarm" ? "bad" : TONES[result] ?? "plain", kind === "change" ? result : spaced(result)),
-    door,
+    [door, record.gateway && h("small.line", `Gateway ${record.gateway}`)],
     isKnown ? h("a.name", { href: link("person", { id }) }, person) : person,
     details(record),
   ];
 }
 
 /** `search(where)` shows the newest page that matches, and `refresh` loads the one on show again. */
-export function recordList(whenEmpty) {
+export function recordList(whenEmpty, verb = "audit.list") {
   const element = h("section.card.flush");
   let where = {};
   let cursors = [];
   const turn = (to) => () => ((cursors = to), refresh());
 
   const refresh = latest(
-    () => call("audit.list", { where: { ...where, before: cursors.at(-1), limit: PAGE + 1 } }),
+    () => call(verb, { where: { ...where, before: cursors.at(-1), limit: PAGE + 1 } }),
     ({ records }) => {
       const page = records.slice(0, PAGE);
       if (!page.length) return fill(element, empty(whenEmpty));

@@ -11,7 +11,7 @@ import { spaced } from "../words.js";
 const RESULTS = ["granted", "denied", "delivered", "undelivered", "duress", "forced_open", "held_open", "login", "login_failed"];
 
 /** The filter of the verb, whose `until` is the first moment left out. */
-function filter({ since, until, ...rest }) {
+export function filter({ since, until, ...rest }) {
   const dayAfter = until && new Date(Date.parse(until) + 86_400_000).toISOString().slice(0, 10);
   return { ...rest, ...(since && { since: `${since}T00:00:00` }), ...(until && { until: `${dayAfter}T00:00:00` }) };
 }

@@ -11,6 +11,7 @@ function accessForm(person, groups) {
   async function save(data) {
     await call("people.update", {
       person: person.id,
+      was: Object.fromEntries(["groups", "valid_from", "valid_until", "card"].map((key) => [key, person[key]])),
       groups: data.getAll("groups"),
       valid_from: data.get("valid_from") || null,
       valid_until: data.get("valid_until") || null,

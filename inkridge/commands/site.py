@@ -1,0 +1,199 @@
+"""`inkridge site`."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from inkridge.admin.client import Caller
+from inkridge.commands.administering import Outcome, administers, columns
+from inkridge.commands.options import (
+    config_option,
+    echo_json,
+    existing_file,
+    json_option,
+    new_file,
+)
+from inkridge.home import Home, replacing
+from inkridge.site import require_extra
+from streamer.clock import SystemClock
+
+if TYPE_CHECKING:
+    from inkridge.core import Core
+
+_rights_option = click.option(
+    "--administering/--door-only",
+    "may_edit",
+    default=False,
+    help="Whether it may enroll, change policy and invite. [default: door-only]",
+)
+
+
+@click.group()
+def command() -> None:
+    """Share people, policy and the audit log among many gateways, through PostgreSQL.
+
+    \b
+    Example:
+      inkridge site init postgresql://inkridge@db.example.org/inkridge --ca-file ca.pem
+      inkridge site invite lobby lobby.invitation
+      inkridge site join lobby.invitation
+    """
+    require_extra()
+
+
+@command.command()
+@click.argument("address")
+@click.option("--ca-file", type=existing_file, help="Who vouches for it. [default: the system's]")
+@config_option
+@json_option
+def init(address: str, ca_file: Path | None, config: Path | None, as_json: bool) -> None:
+    """Found a site in an empty database, with this gateway's people.
+
+    ADDRESS names a login that owns the database and may create roles. Its password is asked for,
+    or read from PGPASSWORD, and is not kept.
+
+    Example: inkridge site init postgresql://inkridge@db.example.org/inkridge --ca-file ca.pem
+    """
+    from inkridge.site.joining import found
+
+    password = os.environ.get("PGPASSWORD")
+    if password is None and sys.stdin.isatty():
+        password = click.prompt("Password", "", hide_input=True, show_default=False, err=True)
+    _while_stopped(config, as_json, lambda core: found(core, address, ca_file, password), _joined)
+
+
+@command.command()
+@click.argument("invitation", type=existing_file, required=False)
+@click.option("--discard", is_flag=True, help="Erase this gateway's own people and policy.")
+@config_option
+@json_option
+def join(invitation: Path | None, discard: bool, config: Path | None, as_json: bool) -> None:
+    """Join a site, bringing this gateway's people along. Run it again if it is interrupted.
+
+    Example: inkridge site join lobby.invitation
+    """
+    from inkridge.site import joining
+    from inkridge.site.invitation import Invitation
+
+    given = Invitation.read(invitation) if invitation else None
+    _while_stopped(config, as_json, lambda core: joining.join(core, given, discard), _joined)
+
+
+@command.command()
+@config_option
+@json_option
+def leave(config: Path | None, as_json: bool) -> None:
+    """Become a lone gateway, which keeps the people that it has and hears of no revocation.
+
+    Example: inkridge site leave
+    """
+    from inkridge.site import joining
+
+    words = "This is now a lone gateway, with {people} people."
+    _while_stopped(config, as_json, joining.leave, words.format_map)
+
+
+@command.command()
+@click.argument("gateway")
+@click.argument("file", type=new_file)
+@_rights_option
+@administers
+def invite(call: Caller, gateway: str, file: Path, may_edit: bool) -> Outcome:
+    """Write the file with which GATEWAY can join, once and within a week. Keep it secret.
+
+    Example: inkridge site invite lobby lobby.invitation
+    """
+    with replacing(file) as stream:
+        invitation = call("gateways.invite", gateway=gateway, may_edit=may_edit)
+        stream.write(msgspec.json.encode(invitation) + b"\n")
+    result = {"gateway": gateway, "may_edit": may_edit, "file": str(file)}
+    return result, f"Take {file} to {gateway}, and run `inkridge site join {file.name}` there."
+
+
+@command.command()
+@click.argument("gateway")
+@administers
+def withdraw(call: Caller, gateway: str) -> Outcome:
+    """Take a gateway's credentials away, at once.
+
+    Example: inkridge site withdraw lobby
+    """
+    return call("gateways.withdraw", gateway=gateway), f"The site now refuses {gateway}."
+
+
+@command.command()
+@click.argument("gateway")
+@_rights_option
+@administers
+def allow(call: Caller, gateway: str, may_edit: bool) -> Outcome:
+    """Change what a gateway may do.
+
+    Example: inkridge site allow lobby --door-only
+    """
+    words = f"{gateway} {'may administer the site' if may_edit else 'serves its doors only'}."
+    return call("gateways.allow", gateway=gateway, may_edit=may_edit), words
+
+
+@command.command()
+@administers
+def status(call: Caller) -> Outcome:
+    """List the site's gateways, with their lag.
+
+    Example: inkridge site status
+    """
+    site = call("site.gateways")
+    rows = site["gateways"]
+    table = columns(list(rows[0]), (list(row.values()) for row in rows))
+    return site, f"{table}\n\nThe site keeps audit records for {site['audit_keep_days']} days."
+
+
+@command.command("keep-audit")
+@click.argument("days", type=int)
+@administers
+def keep_audit(call: Caller, days: int) -> Outcome:
+    """Say how long the site keeps audit records. `inkridge audit --site` shows them.
+
+    Example: inkridge site keep-audit 730
+    """
+    return call("gateways.keep_audit", days=days), f"The site keeps audit records for {days} days."
+
+
+@command.command()
+@click.option("--force", is_flag=True, help="Even if another gateway has newer changes.")
+@administers
+def repair(call: Caller, force: bool) -> Outcome:
+    """Make the site hold what this gateway holds, after its database was restored or altered.
+
+    Example: inkridge site repair
+    """
+    done = call("gateways.repair", force=force)
+    words = f"Wrote {done['entries']} entries, and discarded {done['discarded']} unknown here."
+    return done, words
+
+
+def _while_stopped(
+    config: Path | None,
+    as_json: bool,
+    work: Callable[["Core"], dict[str, Any]],
+    in_words: Callable[[dict[str, Any]], str],
+) -> None:
+    from inkridge.site.joining import stopped_gateway
+
+    with stopped_gateway(Home.find(), config, SystemClock()) as core:
+        result = work(core)
+    if as_json:
+        echo_json(result)
+    else:
+        click.echo("\n".join([in_words(result), *(f"Note: {note}." for note in result["notes"])]))
+
+
+def _joined(result: dict[str, Any]) -> str:
+    return (
+        f"{result['gateway']} is in the site, which has {result['people']} people; "
+        f"{result['brought']} came from here. Next: `inkridge run`."
+    )

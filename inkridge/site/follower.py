@@ -1,0 +1,157 @@
+"""The running gateway's standing connection, on a thread of its own so that no door waits."""
+
+import logging
+import os
+import random
+import select
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from inkridge.site.connection import Connection
+from inkridge.site.errors import SiteError
+from inkridge.site.following import SAMPLES_AT_ONCE, catch_up, fetch_samples, is_current
+from inkridge.site.member import Site
+from inkridge.site.register import HEARTBEAT_SECONDS, Report
+from inkridge.site.writing import CHANNEL
+from inkridge.store.database import StoreError
+
+TICK_SECONDS = 1.0
+CATCHING_UP_SECONDS = 2.0
+"""After so long, edits at this gateway and newer revocations get their turn."""
+PRUNING_SECONDS = 600.0
+FIRST_RETRY_SECONDS = 0.25
+
+logger = logging.getLogger(__name__)
+
+
+class Follower:
+    """`run` blocks. The other methods are for other threads."""
+
+    def __init__(self, site: Site, report: Callable[[], Report]) -> None:
+        self._site = site
+        self._core = site.core
+        self._replica = site.replica
+        self._report = report
+        self._bell = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
+        self._is_stopping = False
+        self._connection: Connection | None = None
+        self._retry_seconds = FIRST_RETRY_SECONDS
+        self._is_lapse_reported = False
+        self._pruning_due = 0.0
+        self._awaited: list[str] | None = None
+        """Enrolments whose samples are still to come. None until looked up."""
+
+    def run(self) -> None:
+        while not self._is_stopping:
+            try:
+                with self._site.connect() as self._connection:
+                    self._follow(self._connection)
+            except Exception as error:
+                if not self._is_stopping:
+                    self._note_problem(error)
+                    # At random, so that a server that comes back is not met by all at once.
+                    self._wait(self._retry_seconds * random.uniform(0.5, 1))
+                    self._retry_seconds = min(2 * self._retry_seconds, HEARTBEAT_SECONDS)
+        with suppress(StoreError):
+            self._site.silence.save(now=True)
+
+    def wake(self) -> None:
+        os.eventfd_write(self._bell, 1)
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self.wake()
+        if self._connection:
+            self._connection.sever()
+
+    def close(self) -> None:
+        os.close(self._bell)
+
+    def _follow(self, site: Connection) -> None:
+        self._site.check_in(site, self._report(), is_new_visit=True)
+        site.execute(f"LISTEN {CHANNEL}")
+        self._claim_doors(site)
+        self._site.trail.check_arrival(site)
+        self._awaited, heartbeat_due, has_news = None, 0.0, True
+        while not self._is_stopping:
+            is_behind = False
+            if has_news or time.monotonic() >= heartbeat_due:
+                is_behind = not self._exchange(site)
+                heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
+            is_busy = self._site.trail.ship(site)
+            is_busy |= not is_behind and self._fetch_samples(site)
+            has_news = site.was_notified() or is_behind
+            has_news |= self._wait(0 if has_news or is_busy else TICK_SECONDS, site)
+            has_news |= site.was_notified()
+
+    def _exchange(self, site: Connection) -> bool:
+        """Take the site's changes and give it this gateway's news. False if more is to come."""
+        replica, is_whole = self._replica, True
+        try:
+            if not is_current(replica, site) or replica.held:
+                with self._core.editing:
+                    is_whole = catch_up(replica, site, CATCHING_UP_SECONDS)
+                    self._site.send_held(site)
+            # All policy is in force by now, even if enrolments are still to come.
+            self._note_contact()
+        except SiteError:
+            # A withdrawn gateway sees empty tables, which must not be taken for damage.
+            self._site.check_in(site, self._report())
+            raise
+        self._site.check_in(site, self._report())
+        if self._site.standing.doors_taken:
+            self._site.claim_doors(site)
+        if time.monotonic() >= self._pruning_due:
+            site.execute("SELECT prune_audit()")
+            self._pruning_due = time.monotonic() + PRUNING_SECONDS
+        return is_whole
+
+    def _fetch_samples(self, site: Connection) -> bool:
+        """Some of those that a long catching up left for later. Says whether more are awaited."""
+        if self._awaited is None or self._replica.has_skipped_samples:
+            self._replica.has_skipped_samples = False
+            self._awaited = self._replica.lacking_samples()
+        if page := self._awaited[-SAMPLES_AT_ONCE:]:
+            del self._awaited[-SAMPLES_AT_ONCE:]
+            fetch_samples(self._replica, site, page)
+        return bool(self._awaited)
+
+    def _claim_doors(self, site: Connection) -> None:
+        known = self._site.standing.doors_taken
+        for door, owner in self._site.claim_doors(site).items():
+            if door not in known:
+                detail = f"{owner} has a door of this name: rename this one, which admits nobody"
+                self._core.raise_alarm("site_door_taken", detail, door)
+
+    def _note_contact(self) -> None:
+        self._site.silence.end()
+        self._retry_seconds, self._is_lapse_reported = FIRST_RETRY_SECONDS, False
+        if self._site.problem:
+            self._site.problem = None
+            logger.info("in contact with the site again")
+            self._core.audit("system", "site_contact_restored")
+
+    def _note_problem(self, error: Exception) -> None:
+        site, earlier = self._site, self._site.problem
+        site.problem = error if isinstance(error, SiteError) else SiteError(str(error))
+        if earlier is None or earlier.alarm != site.problem.alarm:
+            if not isinstance(error, SiteError):
+                logger.error("following the site failed", exc_info=error)
+            self._core.raise_alarm(site.problem.alarm, str(site.problem))
+        with suppress(StoreError):
+            site.silence.save()
+        if site.has_lapsed and not self._is_lapse_reported:
+            self._is_lapse_reported = True
+            days, group = site.settings.offline_days, site.settings.emergency_group
+            detail = f"no contact with the site for {days:g} days: only the group {group} may pass"
+            self._core.raise_alarm("site_emergency_only", detail)
+
+    def _wait(self, seconds: float, site: Connection | None = None) -> bool:
+        """Until the server speaks or the time is up. True if it was woken instead."""
+        poll = select.poll()
+        poll.register(self._bell, select.POLLIN)
+        if site:
+            poll.register(site.socket, select.POLLIN)
+        is_woken = self._bell in dict(poll.poll(seconds * 1000))
+        return is_woken and bool(os.eventfd_read(self._bell))

@@ -1,0 +1,119 @@
+"""The site's audit trail: every gateway's records, each exactly once."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from inkridge.core import Core
+from inkridge.site.connection import Connection
+from inkridge.site.errors import Mismatch
+from inkridge.site.membership import SHIPPED
+from inkridge.site.sealing import SiteKey
+from inkridge.store.audit import AuditFilter, AuditRecord
+
+SHIPPED_AT_ONCE = 500
+
+_SEARCHABLE = ("kind", "door", "person", "result", "reason")
+
+
+class Trail:
+    def __init__(self, core: Core, key: SiteKey, gateway: str) -> None:
+        self._core = core
+        self._key = key
+        self._gateway = gateway
+        self.shipped = core.store.database.get(SHIPPED, int, 0)
+        """The number of the last local record that the site is known to have."""
+
+    @property
+    def waiting(self) -> int:
+        with self._core.lock:
+            return max(0, self._core.store.audit.last_number - self.shipped)
+
+    def ship(self, site: Connection) -> bool:
+        """Send a page, and say whether more may wait. The site ignores one that it has."""
+        with self._core.lock:
+            page = self._core.store.audit.linked_after(self.shipped, SHIPPED_AT_ONCE)
+        if not page:
+            return False
+        rows = [
+            (
+                self._gateway,
+                link,
+                record.time,
+                *(self._tag(name, getattr(record, name)) for name in _SEARCHABLE),
+                self._key.seal(record, f"audit/{self._gateway}/{link.hex()}"),
+            )
+            for record, link in page
+        ]
+        site.execute_each(
+            f"""INSERT INTO audit (gateway, link, time, {", ".join(_SEARCHABLE)}, body)
+            VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING""",
+            rows,
+        )
+        self._pass(page[-1][0].number)
+        return len(page) == SHIPPED_AT_ONCE
+
+    def check_arrival(self, site: Connection) -> None:
+        """If the site has lost the last record shipped, ship again all that it should keep."""
+        with self._core.lock:
+            page = self._core.store.audit.linked_after(self.shipped - 1, 1) if self.shipped else []
+        [(keep_days, is_there)] = site.execute(
+            """SELECT audit_keep_days, EXISTS (SELECT FROM audit WHERE gateway = %s AND link = %s)
+            FROM site""",
+            *(self._gateway, page[0][1] if page else b""),
+        )
+        if page and page[0][0].number == self.shipped and not is_there:
+            since = datetime.fromtimestamp(max(0, self._core.clock.wall() - keep_days * 86400), UTC)
+            with self._core.lock:
+                first = self._core.store.audit.query(
+                    AuditFilter(since=since, newest_first=False, limit=1)
+                )
+                self.shipped = min([self.shipped, *(record.number - 1 for record in first)])
+                self._pass(self.shipped)
+
+    def note_pruning(self, pruned: range) -> None:
+        if lost := range(max(pruned.start, self.shipped + 1), pruned.stop):
+            self._pass(lost[-1])
+            self._core.raise_alarm(
+                "site_audit_lost",
+                f"audit records {lost[0]} to {lost[-1]} never reached the site: "
+                "audit.most_records left no room for them",
+            )
+
+    def search(
+        self, site: Connection, wanted: AuditFilter, gateway: str | None
+    ) -> list[tuple[int, str, AuditRecord]]:
+        """The site's number, the gateway and the record, in order of time."""
+        conditions: dict[str, Any] = {
+            **{f"{name} = %s": self._tag(name, getattr(wanted, name)) for name in _SEARCHABLE},
+            "gateway = %s": gateway,
+            "time >= %s": wanted.since and wanted.since.timestamp(),
+            "time < %s": wanted.until and wanted.until.timestamp(),
+        }
+        for sign, number in ((">", wanted.after), ("<", wanted.before)):
+            neighbour = "SELECT time, number FROM audit WHERE number = %s"
+            conditions[f"(time, number) {sign} ({neighbour})"] = number or None
+        given = {text: value for text, value in conditions.items() if value is not None}
+        order = "DESC" if wanted.newest_first else "ASC"
+        rows = site.execute(
+            f"""SELECT number, gateway, link, time, body FROM audit
+            WHERE {" AND ".join(given) or "true"} ORDER BY time {order}, number {order} LIMIT %s""",
+            *(*given.values(), wanted.limit),
+        )
+        return [(number, name, self._open(name, *rest)) for number, name, *rest in rows]
+
+    def _open(self, gateway: str, link: bytes, time: float, body: bytes) -> AuditRecord:
+        try:
+            return self._key.open(body, f"audit/{gateway}/{link.hex()}", AuditRecord)
+        except Mismatch:
+            time = time if 0 <= time < 1 << 33 else 0.0
+            return AuditRecord(0, time, "alarm", None, None, "forged", "no gateway wrote this", {})
+
+    def _pass(self, number: int) -> None:
+        with self._core.lock:
+            self.shipped = max(self.shipped, number)
+            self._core.store.database.set(SHIPPED, self.shipped)
+
+    def _tag(self, name: str, value: str | None) -> int | None:
+        if value is None:
+            return None
+        return int.from_bytes(self._key.mark(f"audit/{name}/{value}")[:8], signed=True)

@@ -1,0 +1,130 @@
+"""A site for tests. Each gateway has one door, which has the gateway's name."""
+
+from contextlib import asynccontextmanager, contextmanager
+
+import msgspec
+
+from inkridge.admin.client import local_caller
+from inkridge.home import Home
+from inkridge.initialise import initialise
+from inkridge.site import joining
+from inkridge.site.invitation import Invitation
+from inkridge.store.encoding import encode_sample
+from inkridge.store.records import Person
+from streamer.clock import SystemClock
+from tests import dial
+from tests.rig import hands, rig, settings_for
+from tests.site.postgres import OWNER_PASSWORD, Cable
+
+
+def dial_samples(number):
+    return {"modality": "dial", "samples": {"0": encode_sample(dial.reading(number))}}
+
+
+def module_door(sensor):
+    """Settings for a door that has this emulated module, and is named as its path is."""
+    door = sensor.path.name
+    return f"""
+        [doors.{door}]
+        [devices.{door}-finger]
+        driver = "ef01"
+        door = "{door}"
+        port = "{sensor.path}"
+        reply_seconds = 30
+        """
+
+
+class Box:
+    """One gateway's state folder, with a cable of its own to the database."""
+
+    def __init__(self, campus, name, tables=None, clock=None):
+        self.name, self.clock = name, clock or SystemClock()
+        self.home = Home(campus.folder / f"{name}-{len(campus.boxes)}")
+        self.cable = Cable(campus.postgres.port)
+        self.address = f"127.0.0.1:{self.cable.port}/{campus.database}"
+        self._drivers = None if tables else hands(pad="dial")
+        door = f"[doors.{name}]\nfailures_before_delay = 0\n"
+        tables = tables or f'{door}[devices.pad]\ndriver = "hid"\ndoor = "{name}"'
+        text = settings_for(campus.broker, f'gateway = "{name}"\n{tables}')
+        initialise(self.home, text, self.clock.wall())
+        campus.boxes.append(self)
+
+    def stopped(self):
+        return joining.stopped_gateway(self.home, None, self.clock)
+
+    @contextmanager
+    def core(self):
+        """It does not catch up unless it is made to, like a gateway that has yet to hear."""
+        with self.stopped() as core:
+            core.attach_site()
+            core.call = local_caller(core, "test")
+            yield core
+
+    def __call__(self, verb, /, **data):
+        """As the command line does it when no gateway runs."""
+        with self.core() as core:
+            if core.site:
+                core.site.refresh()
+            return core.call(verb, **data)
+
+    def enroll(self, name, number):
+        return self("enrolment.add", person=name, **dial_samples(number))
+
+    def people(self):
+        return {person["name"]: person for person in self("people.list")["people"]}
+
+    def join(self, invitation, **options):
+        with self.stopped() as core:
+            return joining.join(core, invitation, **options)
+
+    @asynccontextmanager
+    async def running(self):
+        settings = self.home.settings.read_text()
+        async with rig(settings, self._drivers, self.clock, self.home) as running:
+            running.core, running.site = running.gateway.core, running.gateway.core.site
+
+            async def turn(number):
+                running.driver("pad").give(dial.reading(number))
+                return (await running.decision(self.name))["reason"]
+
+            running.turn = turn
+            running.person = lambda name: next(
+                iter(running.core.directory.named(Person, name)), None
+            )
+            yield running
+
+
+class Campus:
+    def __init__(self, postgres, broker, folder):
+        self.postgres, self.broker, self.folder = postgres, broker, folder
+        self.database = postgres.empty_database()
+        self.boxes = []
+
+    def lone(self, name, **options):
+        return Box(self, name, **options)
+
+    def found(self, box):
+        self.first = box
+        with box.stopped() as core:
+            address = f"postgresql://keeper@{box.address}"
+            joining.found(core, address, self.postgres.ca_file, OWNER_PASSWORD)
+        return box
+
+    def invitation(self, box, may_edit=True):
+        made = self.first("gateways.invite", gateway=box.name, may_edit=may_edit)
+        return msgspec.convert(made | {"database": f"postgresql://{box.address}"}, Invitation)
+
+    def add(self, name, may_edit=True, **options):
+        box = self.lone(name, **options)
+        box.join(self.invitation(box, may_edit))
+        return box
+
+    def sql(self, statement, *values):
+        """As someone who can do anything to the database, but has no key."""
+        with self.postgres.superuser(self.database) as connection:
+            cursor = connection.execute(statement, values or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def close(self):
+        for box in self.boxes:
+            box.cable.close()

@@ -1,0 +1,34 @@
+from contextlib import closing
+
+import pytest
+
+from inkridge.site import connection, follower, service
+from tests import dial
+from tests.site.campus import Campus
+from tests.site.postgres import Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def campus(postgres, mosquitto, tmp_path, monkeypatch):
+    dial.register(monkeypatch)
+    monkeypatch.setattr(follower, "TICK_SECONDS", 0.05)
+    monkeypatch.setattr(follower, "HEARTBEAT_SECONDS", 0.25)
+    # A loaded machine must not pass for a broken network.
+    monkeypatch.setitem(connection._LIMITS, "connect_timeout", 60)
+    monkeypatch.setattr(service, "ANSWERS_SECONDS", 60)
+    with closing(Campus(postgres, mosquitto, tmp_path)) as made:
+        yield made
+
+
+@pytest.fixture
+def office(campus):
+    """The founder, with Ada enrolled as person 1."""
+    box = campus.lone("office")
+    box.enroll("Ada", 1)
+    return campus.found(box)

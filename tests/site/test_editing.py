@@ -1,0 +1,138 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from inkridge.site import writing
+from inkridge.site.errors import SiteError, Unwelcome
+from streamer.errors import BadInput
+from tests.site.campus import dial_samples
+
+ENROL_ADA = ("enrolment.add", {"person": "Ada", **dial_samples(5)})
+ERASE_ADA = ("people.erase", {"person": "Ada"})
+NEW_GROUP = ("groups.set", {"name": "staff"})
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (("people.disable", {"person": "Ada"}), ("people.update", {"person": "Ada", "card": 7})),
+        (ERASE_ADA, ("people.rename", {"person": "Ada", "name": "Eve"})),
+        (ERASE_ADA, ENROL_ADA),
+        (ENROL_ADA, ERASE_ADA),
+        (NEW_GROUP, NEW_GROUP),
+    ],
+)
+def test_the_later_of_two_edits_at_once_is_a_conflict(campus, office, first, second):
+    with campus.add("lab").core() as lab:
+        office(first[0], **first[1])
+        expected = office.people(), office("groups.list")
+        with pytest.raises(BadInput, match="conflict"):
+            lab.call(second[0], **second[1])
+    assert (office.people(), office("groups.list")) == expected
+
+
+@pytest.mark.parametrize(
+    ("verb", "subject", "key", "values"),
+    [
+        ("people.update", {"person": "Ada"}, "valid_until", ["2030-01-01", "2031-01-01", None]),
+        ("groups.set", {"name": "staff"}, "doors", [["lab"], ["office"], ["*"]]),
+        ("schedules.set", {"name": "days"}, "periods", [[f"mon 0{n}:00-12:00"] for n in range(3)]),
+    ],
+)
+def test_a_form_left_open_overwrites_nothing(campus, office, verb, subject, key, values):
+    lab, (seen, theirs, mine) = campus.add("lab"), values
+    office(verb, **subject, **{key: seen})
+    office(verb, **subject, **{key: theirs}, was={key: seen})
+    with pytest.raises(BadInput, match=f"conflict: someone else has changed {key}"):
+        lab(verb, **subject, **{key: mine}, was={key: seen})
+
+
+def test_two_people_given_one_name_at_once_are_both_kept(campus, office):
+    with campus.add("lab").core() as lab:
+        office.enroll("Bo", 2)
+        assert lab.call("enrolment.add", person="Bo", **dial_samples(3))["person"] == "Bo (lab)"
+    assert list(office.people()) == ["Ada", "Bo", "Bo (lab)"]
+
+
+def test_a_revocation_made_while_cut_off_is_laid_over_the_sites_edits(campus, office):
+    lab = campus.add("lab")
+    lab.cable.pull()
+    assert "ONLY" in lab("people.disable", person="Ada")["pending"]
+    assert "ONLY" in lab("lockdown.start")["pending"]
+    assert not lab.people()["Ada"]["enabled"]
+    office("people.update", person="Ada", card=7)
+    office("lockdown.start")
+    office("lockdown.end")
+    lab.cable.is_in = True
+    assert lab("status")["site"]["revocations_waiting"] == 0
+    for box in (lab, office):
+        assert [box.people()["Ada"][key] for key in ("enabled", "card")] == [False, 7]
+        assert box("lockdown.list") == {"doors": ["*"]}
+
+
+def test_an_edit_begun_first_and_committed_last_is_missed_by_nobody(campus, office, monkeypatch):
+    lab, hall, lock_head = campus.add("lab"), campus.add("hall"), writing._lock_head
+
+    def let_another_commit_first(site):
+        monkeypatch.setattr(writing, "_lock_head", lock_head)
+        site.execute("SELECT txid_current()")
+        office("people.add", name="Early")
+        assert "Early" in hall.people()
+        return lock_head(site)
+
+    monkeypatch.setattr(writing, "_lock_head", let_another_commit_first)
+    lab("people.add", name="Late")
+    assert list(hall.people()) == ["Ada", "Early", "Late"]
+
+
+def test_racing_writers_lose_nothing(campus, office):
+    boxes = [office, campus.add("lab"), campus.add("hall")]
+
+    def add_people(box):
+        with box.core() as core:
+            for number in range(8):
+                core.call("people.add", name=f"{box.name} {number}")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(add_people, boxes))
+    assert [len(box.people()) for box in boxes] == [25] * 3
+
+
+def test_policy_may_name_any_door_of_the_site(campus, office):
+    campus.add("lab")
+    assert office("groups.set", name="staff", doors=["lab"])["doors"] == ["lab"]
+    assert office("lockdown.start", door="lab") == {"doors": ["lab"]}
+    with pytest.raises(BadInput, match="the doors are lab, office"):
+        office("lockdown.start", door="lob")
+
+
+def test_the_database_itself_keeps_a_door_only_gateway_from_editing(campus, office):
+    with campus.add("lab", may_edit=False).core() as lab, lab.site.visit() as site:
+        with pytest.raises(BadInput, match="doors only"):
+            lab.call("people.add", name="Bo")
+        for statement in (
+            "INSERT INTO entries VALUES ('x', 99, '', false, '')",
+            "UPDATE gateways SET may_edit = true",
+            "SELECT allow('lab', true)",
+            "SELECT withdraw('office')",
+            "SELECT invite('friend', true, 'password', '')",
+            "SELECT keep_audit(1)",
+            "SELECT parcel FROM gateways",
+            "DELETE FROM audit",
+            "INSERT INTO audit (gateway, link, time, body) VALUES ('office', '', 0, '')",
+        ):
+            with pytest.raises(BadInput, match=r"doors only|permission denied|row-level security"):
+                site.execute(statement)
+        for statement in ("DELETE FROM entries", "UPDATE head SET body = ''"):
+            assert site.execute(f"{statement} RETURNING 1") == []
+
+
+def test_withdrawal_stops_even_an_open_connection(campus, office):
+    with campus.add("lab").core() as lab, lab.site.visit() as site:
+        assert site.execute("SELECT id FROM entries")
+        office("gateways.withdraw", gateway="lab")
+        assert site.execute("SELECT id FROM entries") == []
+        with pytest.raises(Unwelcome, match="withdrawn"):
+            lab.site.check_in(site)
+        with pytest.raises(SiteError, match="withdrawn"):
+            lab.call("people.add", name="Bo")

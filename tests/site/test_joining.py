@@ -1,0 +1,141 @@
+import json
+import shutil
+
+import pytest
+from click.testing import CliRunner
+
+from inkridge.backup.archive import Archive
+from inkridge.backup.restoring import restore_backup
+from inkridge.backup.saving import save_backup
+from inkridge.cli import main
+from inkridge.site import joining
+from inkridge.site.errors import SiteError
+from inkridge.site.settings_table import remove_table
+from streamer.errors import BadInput
+from tests.site.postgres import OWNER_PASSWORD, make_certificate
+
+PASSPHRASE = "four quite ordinary words"
+
+
+def cli(box, *arguments):
+    env = {"INKRIDGE_HOME": str(box.home.folder), "PGPASSWORD": OWNER_PASSWORD}
+    return CliRunner().invoke(main, list(map(str, arguments)), env=env)
+
+
+def test_the_commands_set_up_a_site(campus, tmp_path):
+    office, lobby, file = campus.lone("office"), campus.lone("lobby"), tmp_path / "invitation"
+    office.enroll("Ada", 1)
+    init = ("site", "init", f"postgresql://keeper@{office.address}", "--ca-file")
+    assert "certificate verify failed" in cli(office, *init, make_certificate(tmp_path)).output
+    assert "1 came from here" in cli(office, *init, campus.postgres.ca_file).output
+    assert "holds a site already" in cli(lobby, *init, campus.postgres.ca_file).output
+    assert cli(office, "site", "invite", "lobby", file).exit_code == 0
+    assert file.stat().st_mode & 0o077 == 0
+    assert "is not a file from" in cli(lobby, "site", "join", lobby.home.settings).output
+    assert "has 1 people" in cli(lobby, "site", "join", file).output
+    gateways = json.loads(cli(lobby, "site", "status", "--json").stdout)["gateways"]
+    assert [(g["name"], g["may_edit"], g["doors"], g["changes_behind"]) for g in gateways] == [
+        ("lobby", False, ["lobby"], 0),
+        ("office", True, ["office"], 0),
+    ]
+    assert "lone gateway, with 1 people" in cli(lobby, "site", "leave").output
+    assert lobby("people.add", name="Bo")["name"] == "Bo"
+    assert "Bo" not in office.people()
+    assert "\nlobby," in cli(office, "audit", "--site", "--csv").stdout
+    office.cable.pull()
+    assert "this gateway ONLY" in cli(office, "people", "disable", "Ada").stderr
+    erasing = cli(office, "people", "erase", "Ada")
+    assert erasing.exit_code == 2
+    assert "nothing was changed" in erasing.output
+
+
+def test_people_come_along_with_no_more_access_and_namesakes_are_told_apart(campus, office):
+    lab = campus.lone("lab")
+    lab.enroll("ada", 2)
+    notes = lab.join(campus.invitation(lab))["notes"]
+    assert "the site has a person 'ada', so this one is 'ada (lab)'" in notes
+    people = office.people()
+    assert people == lab.people()
+    assert {name: each["groups"] for name, each in people.items()} == {
+        "Ada": ["default"],
+        "ada (lab)": ["default (lab)"],
+    }
+    assert [each["doors"] for each in office("groups.list")["groups"]] == [["*"], ["lab"]]
+    assert all(len(each["enrolments"]) == 1 for each in people.values())
+
+
+def test_an_interrupted_join_loses_nobody(campus, office, monkeypatch):
+    lab = campus.lone("lab")
+    lab.enroll("Bo", 2)
+    invitation, bring_along = campus.invitation(lab), joining.bring_along
+    with monkeypatch.context() as patch:
+        patch.setattr(joining, "bring_along", lambda *a: (lab.cable.pull(), bring_along(*a)))
+        with pytest.raises(SiteError):
+            lab.join(invitation)
+    with pytest.raises(BadInput, match="has not finished joining"):
+        lab.people()
+    lab.cable.is_in = True
+    lab.join(invitation)
+    assert list(office.people()) == ["Ada", "Bo"]
+
+
+def test_an_invitation_works_once_and_a_refusal_does_not_use_it_up(campus, office):
+    lab = campus.lone("lab", tables="[doors.office]")
+    lab.enroll("Bo", 2)
+    invitation = campus.invitation(lab, may_edit=False)
+    with pytest.raises(BadInput, match="office has a door named office"):
+        lab.join(invitation)
+    lab.home.settings.write_text(lab.home.settings.read_text().replace("doors.office", "doors.x"))
+    with pytest.raises(BadInput, match="cannot bring its 1 people"):
+        lab.join(invitation)
+    lab.join(invitation, discard=True)
+    assert list(lab.people()) == ["Ada"]
+    with pytest.raises(SiteError, match="password authentication failed"):
+        campus.lone("lab").join(invitation)
+
+
+def test_door_and_terminal_keys_stay_each_gateways_own(campus, office):
+    with campus.add("lab").core() as one, office.core() as other:
+        assert one.store.keys.of("door", "lab") != other.store.keys.of("door", "lab")
+
+
+def test_a_member_cannot_slip_out_by_its_settings(office):
+    remove_table(office.home.settings)
+    with pytest.raises(BadInput, match=r"has no \[site\] table"):
+        office.people()
+
+
+def test_two_boxes_with_one_card_are_both_refused_until_one_joins_again(campus, office):
+    lab, copy = campus.add("lab"), campus.lone("lab")
+    shutil.copytree(lab.home.folder, copy.home.folder, dirs_exist_ok=True)
+    lab("site.gateways")
+    for box in (copy, lab):
+        with pytest.raises(SiteError, match="two boxes"):
+            box("people.add", name="Bo")
+    assert office("site.gateways")["gateways"][0]["state"] == "cloned"
+    office("people.erase", person="Ada")
+    lab.join(campus.invitation(lab))
+    assert lab.people() == office.people() == {}
+    with pytest.raises(SiteError):
+        copy("site.gateways")
+
+
+@pytest.mark.parametrize("is_same_box", [True, False])
+def test_a_restored_member_takes_the_sites_word(campus, office, tmp_path, is_same_box):
+    lab, file = campus.add("lab"), tmp_path / "backup"
+    lab.enroll("Bo", 2)
+    lab("people.disable", person="Bo")
+    save_backup(lab.home, lab.home.settings, file, PASSPHRASE, lab.clock.wall(), 4)
+    lab("people.erase", person="Ada")
+    lab("people.enable", person="Bo")
+    lab.enroll("Cy", 3)
+    if not is_same_box:
+        shutil.rmtree(lab.home.folder)
+    done = restore_backup(lab.home, lab.home.settings, Archive(file, PASSPHRASE), lab.clock.wall())
+    assert any("in a site" in note for note in done.notes)
+    if not is_same_box:
+        office("gateways.withdraw", gateway="lab")
+        lab.join(campus.invitation(lab))
+    people = lab.people()
+    assert people == office.people()
+    assert {name: each["enabled"] for name, each in people.items()} == {"Bo": True, "Cy": True}

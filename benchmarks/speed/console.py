@@ -39,7 +39,8 @@ REPEATS = 5
 _TIME_TO_SHOW = """async (act) => {
   const started = performance.now();
   await new Promise((shown) => {
-    new MutationObserver(shown).observe(document.querySelector("main"), {childList: true, subtree: true});
+    const main = document.querySelector("main");
+    new MutationObserver(shown).observe(main, {childList: true, subtree: true});
     if (act.hash) return void (location.hash = act.hash);
     const box = document.querySelector("[type=search]");
     box.value = act.search;

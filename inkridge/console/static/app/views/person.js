@@ -9,7 +9,7 @@ import { capital } from "../words.js";
 
 function accessForm(person, groups) {
   async function save(data) {
-    await call("people.update", {
+    person = await call("people.update", {
       person: person.id,
       was: Object.fromEntries(["groups", "valid_from", "valid_until", "card"].map((key) => [key, person[key]])),
       groups: data.getAll("groups"),

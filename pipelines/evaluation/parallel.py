@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -53,6 +55,7 @@ def _forked(work: Callable[[int], Any], indices: range, workers: int, chunk: int
 def _start(work: Callable[[int], Any]) -> None:
     global _work
     _work = work
+    threadpool_limits(1)  # OpenMP would wait for ever for threads that the fork left behind.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

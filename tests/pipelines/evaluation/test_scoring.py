@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics import pairwise_distances_argmin
+from threadpoolctl import threadpool_limits
 
 from pipelines.evaluation import parallel, scoring
 from pipelines.evaluation.parallel import parallel_map
@@ -92,6 +94,13 @@ def test_workers_give_the_same_scores_in_the_same_order(forking):
 
 def test_long_work_leaves_this_process(forking):
     assert set(parallel_map(lambda _: os.getpid(), range(50))) > {os.getpid()}
+
+
+def test_workers_can_use_openmp_after_their_parent_did(forking):
+    points = np.random.default_rng(0).random((2000, 3))
+    with threadpool_limits(2):
+        found = parallel_map(lambda n: pairwise_distances_argmin(points, points)[n], range(8))
+        assert list(found) == list(range(8))
 
 
 def test_short_work_stays_in_this_process():

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.kernel import kernel
+from pipelines.signature.complexity import reversals
 from pipelines.signature.dtw import align
 from pipelines.signature.motion import DOWN, Motion
 
-COPY_GAP = 0.005
-"""The mean distance, in signature radii, under which two curves are the same one."""
-
+# The mean distance, in signature radii, under which two curves are the same one, by the number of
+# reversals: a hand can retrace a simple curve more closely.
+_REVERSALS, _COPY_GAPS = (7, 16), (0.003, 0.0075)
+_SOFT_GAP = 0.005  # Points further off than this count for less in the fit.
 _POINTS = 64
 _STEPS_BETWEEN = 8
 _SLIDE = 10  # Steps along the probe that a point may move to find its place.
@@ -31,16 +33,16 @@ def imprint(motion: Motion) -> bytes:
     return _evenly(motion, _POINTS)[:, :3].astype(_STORED).tobytes()
 
 
-def nearest_gap(motion: Motion, imprints: Sequence[bytes]) -> float:
-    """How closely the motion retraces the most similar of the imprints."""
+def is_copy(motion: Motion, imprints: Sequence[bytes]) -> bool:
     if not imprints:
-        return np.inf
+        return False
     earlier = np.frombuffer(b"".join(imprints), _STORED).reshape(-1, _POINTS, 3).astype(np.float64)
     curve = _evenly(motion, (_POINTS - 1) * _STEPS_BETWEEN + 1)
     basis = np.linalg.qr(_affine(curve[::_STEPS_BETWEEN]))[0]
     places = earlier[:, :, :2]
     unexplained = ((places - basis @ (basis.T @ places)) ** 2).sum(axis=(1, 2))
-    return min(_gap(earlier[n], curve) for n in np.argsort(unexplained)[:_CANDIDATES])
+    limit = np.interp(reversals(motion), _REVERSALS, _COPY_GAPS)
+    return any(_gap(earlier[n], curve) < limit for n in np.argsort(unexplained)[:_CANDIDATES])
 
 
 def _evenly(motion: Motion, count: int) -> Points:
@@ -72,7 +74,7 @@ def _gap(points: Points, curve: Points) -> float:
         moved = design @ np.linalg.solve(rows.T @ rows + 1e-9 * np.eye(7), wanted)
         target = _nearest(moved, curve, steps)
         gaps = np.hypot(*(moved - target[:, :2]).T)
-        weights = 1 / np.sqrt(gaps[:, None] + COPY_GAP)
+        weights = 1 / np.sqrt(gaps[:, None] + _SOFT_GAP)
     return float(np.sort(gaps)[: len(gaps) * 4 // 5 + 1].mean())
 
 

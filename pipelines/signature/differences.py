@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pipelines.kernel import kernel
 from pipelines.signature.dtw import Path, Series, align
 from pipelines.signature.functions import NAMES, time_functions
-from pipelines.signature.motion import Motion, stretched
+from pipelines.signature.motion import Motion, traced, without_pressure
 from pipelines.signature.network import STRIDE, Network
 
 Vector = NDArray[np.float64]
@@ -27,33 +27,42 @@ _RESIDUALS = {
     "pressing": ("pressing",),
 }
 _SPANS = np.array([(NAMES.index(names[0]), len(names)) for names in _RESIDUALS.values()])
+_INK = {"x": 1, "y": 1, "cos": 1.5, "sin": 1.5, "turning": 0.5, "down": 1}
+_INK_COLUMNS = np.array([NAMES.index(name) for name in _INK])
+_INK_WEIGHTS = np.array(list(_INK.values()), np.float32)
 _PER_ALIGNMENT = ("cost", "coverage", "warping", "nearest", "passage", "best_passages")
 _PASSAGE = 10  # Descriptors: a fifth of a second, or about two movements of the pen.
 
 
 class Views(NamedTuple):
-    """One signature, described in the three ways that are aligned."""
+    """One signature, described in the three ways that are aligned, and by its time functions."""
 
     learnt: Series
-    in_tempo: Series
-    """Learnt too, after stretching to the references' mean duration."""
+    unpressed: Series
+    """Learnt too, but blind to pressure, so that it errs differently."""
+    ink: Series
+    """The shape alone, travelled at an even speed. It owes nothing to the training corpora."""
     plain: Series
-    """The time functions themselves, which owe nothing to the training corpora."""
 
     @classmethod
-    def of(cls, motion: Motion, network: Network, usual_rows: int) -> "Views":
+    def of(cls, motion: Motion, network: Network) -> "Views":
         functions = time_functions(motion)
-        in_tempo = network.describe(time_functions(stretched(motion, usual_rows)))
-        return cls(network.describe(functions), in_tempo, functions[::STRIDE].copy())
+        return cls(
+            network.describe(functions),
+            network.describe(time_functions(without_pressure(motion))),
+            time_functions(traced(motion, 1.0))[::STRIDE].take(_INK_COLUMNS, axis=1) * _INK_WEIGHTS,
+            functions[::STRIDE].copy(),
+        )
 
 
-MEASURES = (*(f"{view}_{name}" for view in Views._fields for name in _PER_ALIGNMENT), *_RESIDUALS)
+_ALIGNED = Views._fields[:3]
+MEASURES = (*(f"{view}_{name}" for view in _ALIGNED for name in _PER_ALIGNMENT), *_RESIDUALS)
 
 
 def differences(probe: Views, references: Sequence[Views]) -> Vector:
     """The logarithm of each of `MEASURES`."""
     measures, residuals = [], np.empty((len(references), len(_SPANS)))
-    for view, own in enumerate(probe):
+    for view, own in enumerate(probe[: len(_ALIGNED)]):
         wholes, local = np.empty((len(references), 3)), np.empty((len(references), len(own)))
         for n, reference in enumerate(references):
             total, path = align(own, reference[view])

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_REFERENCES = 50
-_ALGORITHM = 1
+_ALGORITHM = 2
 _FEWEST_REVERSALS = 5
 _AMPLE_REVERSALS = 30
 _MISFIT_SCORE = -3.0
@@ -102,6 +102,8 @@ class Signature(Modality[Features, Template]):
                 "reference_count",
                 f"enroll from 1 to {MOST_REFERENCES} signatures, not {len(references)}",
             )
+        # One file given twice would pass for a perfectly steady writer.
+        references = list({features.motion.tobytes(): features for features in references}.values())
         motions = laid_alike([features.motion for features in (*references, *learnt)])
         verifier = Verifier(motions, len(references), self.model)
         if self._is_default:
@@ -132,7 +134,7 @@ class Signature(Modality[Features, Template]):
         return copies.imprint(probe.motion)
 
     def is_copy(self, probe: Features, imprints: Sequence[bytes]) -> bool:
-        return copies.nearest_gap(probe.motion, imprints) < copies.COPY_GAP
+        return copies.is_copy(probe.motion, imprints)
 
     def explain(self, template: Template, probe: Features) -> dict[str, float]:
         return template.verifier.explain(probe.motion)

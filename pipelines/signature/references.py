@@ -7,14 +7,16 @@ import numpy as np
 from pipelines.signature.differences import MEASURES, Vector, Views, differences
 from pipelines.signature.dtw import distance
 from pipelines.signature.functions import time_functions
-from pipelines.signature.motion import Motion, stretched, traced
+from pipelines.signature.motion import Motion
 from pipelines.signature.network import Network
 from pipelines.signature.orientation import turned_like
 
 DURATIONS = ("slower", "faster")
-TRAITS = ("duration", "traced", "slowed", "mirrored")
+TRAITS = ("duration", "mirrored")
 COUNTS = ("one", "two", "inverse_count", "spread_by_count")
 EVIDENCE = (*MEASURES, *DURATIONS, *(f"usual_{name}" for name in MEASURES), *TRAITS, *COUNTS)
+
+_MIRROR = np.array([1, -1, 1, 1], np.float32)
 
 
 class References:
@@ -25,13 +27,13 @@ class References:
     ) -> None:
         self.motions = motions
         self._network = network
-        self._rows = round(sum(map(len, motions)) / len(motions))
-        self.views = [Views.of(motion, network, self._rows) for motion in motions]
+        self._rows = sum(map(len, motions)) / len(motions)
+        self.views = [Views.of(motion, network) for motion in motions]
         self.habits = np.concatenate((self._spread(), self._traits())) if habits is None else habits
         """How much the references differ from each other, then `TRAITS`. All are logarithms."""
 
     def describe(self, probe: Motion) -> Views:
-        return Views.of(turned_like(probe, self.motions[0]), self._network, self._rows)
+        return Views.of(turned_like(probe, self.motions[0]), self._network)
 
     def evidence(self, probe: Motion) -> Vector:
         """The values named in `EVIDENCE`. What one reference cannot tell is NaN."""
@@ -55,18 +57,12 @@ class References:
         return np.asarray(np.mean(each, axis=0))
 
     def _traits(self) -> Vector:
-        """How far stock imitations land from each reference: how much it has for a forger to miss."""
+        """A reference's distance from its mirror image shows how much character it has."""
         gaps = []
         for motion, views in zip(self.motions, self.views, strict=True):
-            mirrored = motion * np.array([1, -1, 1, 1], np.float32)
-            for imitation in (
-                traced(motion, 0.6),
-                stretched(motion, len(motion) * 7 // 5),
-                mirrored,
-            ):
-                series = self._network.describe(time_functions(imitation))
-                gaps.append(distance(series, views.learnt) / len(views.learnt) + 0.01)
-        return np.append(np.log(self._rows), np.log(gaps).reshape(-1, 3).mean(axis=0))
+            mirrored = self._network.describe(time_functions(motion * _MIRROR))
+            gaps.append(distance(mirrored, views.learnt) / len(mirrored) + 0.01)
+        return np.array([np.log(self._rows), np.log(gaps).mean()])
 
 
 def laid_alike(motions: Sequence[Motion]) -> list[Motion]:

@@ -18,8 +18,10 @@ FEWEST_POINTS = 12
 MOST_POINTS = 200_000
 SHORTEST_SECONDS = 0.15
 LONGEST_SECONDS = 90.0
-_THINNEST = 0.012  # Spread across the ink over spread along it, below which it is a line.
+_LARGEST = 1e30
+_THINNEST = 0.025  # Spread across the ink over spread along it, below which it is a line.
 _FEWEST_PLACES = 6  # A resting pen flickers between a few neighbouring positions.
+_LONGEST_STEP = 0.7  # In radii. Only the noise of a resting pen keeps jumping across its own ink.
 _LONGEST_GAP = 2.0  # Seconds. Any more is a jump of the clock.
 _SLOWEST_REPORT = 0.25  # Seconds. A longer interval means that time is in a smaller unit.
 
@@ -43,7 +45,7 @@ class Strokes:
 def strokes_of(trace: PenTrace) -> Strokes:
     """Drop hovering points and units. Raises `Refused` unless a signature is left."""
     points = trace.points
-    if not np.isfinite(points).all():
+    if not (np.abs(points) < _LARGEST).all():
         raise Refused("not_a_number", "the signature holds a value that is NaN or infinite")
     down = np.flatnonzero(points[:, 4])
     if len(down) > MOST_POINTS:
@@ -70,13 +72,20 @@ def _unit_ink(x: Column, y: Column) -> NDArray[np.float64]:
     """The points, centred and at a root mean square radius of 1."""
     moves = np.count_nonzero((x[1:] != x[:-1]) | (y[1:] != y[:-1]))
     if moves < _FEWEST_PLACES or max(len(np.unique(x)), len(np.unique(y))) < _FEWEST_PLACES:
-        raise Refused("dot", "that is a dot, not a signature: sign in full")
+        raise _dot()
     xy = np.column_stack((x - x.mean(), y - y.mean()))
     xy /= np.abs(xy).max()
     across, along = np.linalg.eigvalsh(xy.T @ xy / len(xy))
     if across < _THINNEST**2 * along:
         raise Refused("straight_line", "that is a straight line, not a signature: sign in full")
-    return np.asarray(xy / np.sqrt(across + along))
+    xy /= np.sqrt(across + along)
+    if np.median(np.hypot(*np.diff(xy, axis=0).T)) > _LONGEST_STEP:
+        raise _dot()
+    return xy
+
+
+def _dot() -> Refused:
+    return Refused("dot", "that is a dot, not a signature: sign in full")
 
 
 def _report_interval(t: Column) -> float:

@@ -18,7 +18,7 @@ LANES = 32
 def _cross_strip(
     _typing: Any, strip: Any, backwards: Any, edge: Any, fronts: Any, plan: Any, euclidean: Any
 ) -> Any:
-    """With `plan` = (steps, stride): lane k of the front at step t is the cell of row k, column t-k.
+    """With `plan` = (steps, stride): lane k of the front at step t is row k, column t - k.
 
     `strip` is (features, LANES). `backwards` is the other series, last point first, with LANES
     infinite points at each end. `edge[LANES + j]` holds column j of the row above, and is left

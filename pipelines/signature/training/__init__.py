@@ -27,7 +27,7 @@ from streamer.stages import Chain, Stage
 EPISODES = 1000
 _FEWEST_GENUINE = 6
 _FEWEST_WRITERS = 10
-_USUAL_COUNTS = (5, 5)
+_USUAL_COUNTS = (5,)
 _OTHER_COUNTS = (1, 2, 3, 10)
 
 Corpora = Mapping[str, Sequence[Writer[PenTrace]]]
@@ -83,7 +83,7 @@ def _fit_scores(
         raise BadInput("training needs at least one corpus with pressure")
     usual = [draw_trials(corpus, enrolled, _USUAL_COUNTS) for corpus in corpora]
     others = [draw_trials(corpus, enrolled, _OTHER_COUNTS) for corpus in corpora]
-    fusion = fit_fusion([pooled([u, u, o]) for u, o in zip(usual, others, strict=True)])
+    fusion = fit_fusion([pooled(both) for both in zip(usual, others, strict=True)])
     return fusion, [scored(trials, fusion) for trials in usual]
 
 

@@ -32,9 +32,8 @@ def fit_network(corpora: Sequence[Sequence[Writer[Motion]]], episodes: int) -> N
     parameters = [*network, offset]
     means, squares = ([np.zeros_like(weights) for weights in parameters] for _ in range(2))
     average = Network(*(weights.copy() for weights in network))
-    chances = np.sqrt([len(corpus) for corpus in corpora])
     for step in range(1, episodes + 1):
-        corpus = corpora[random.choice(len(corpora), p=chances / chances.sum())]
+        corpus = corpora[random.integers(len(corpora))]
         own, other = random.choice(len(corpus), 2, replace=False)
         motions = episode(corpus[own], corpus[other].genuine[0], random)
         gradients = loss_gradients(network, float(offset[0]), motions)[1]
@@ -93,7 +92,7 @@ def loss_gradients(
 
 
 def _loss(costs: Vector, sizes: NDArray[np.int64], offset: float) -> tuple[float, Vector, float]:
-    """Logistic loss, with a margin, on a score that every writer and corpus shares one threshold of."""
+    """Logistic loss, with a margin, at one threshold for every writer and corpus."""
     among = REFERENCES * (REFERENCES - 1) // 2
     spread, table = costs[:among].mean(), costs[among:].reshape(-1, REFERENCES)
     pooling = (1 / REFERENCES + (table == table.min(axis=1, keepdims=True))) / 2
@@ -116,7 +115,10 @@ def _loss(costs: Vector, sizes: NDArray[np.int64], offset: float) -> tuple[float
 def _weighted_cost(
     first: Series, second: Series, path: Path, slope: float, pull_first: Series, pull_second: Series
 ) -> float:
-    """The path's cost, half per step and half per point of `second`. Adds slope times its gradient."""
+    """The path's cost, half per step and half per point of `second`.
+
+    `slope` times its gradient is added to the pulls.
+    """
     weights, total = shares(path[1]), 0.0
     for k in range(path.shape[1]):
         i, j, square = path[0, k], path[1, k], np.float32(1e-7)

@@ -11,7 +11,7 @@ from pipelines.signature.model import Fusion
 from pipelines.signature.references import EVIDENCE
 from pipelines.signature.training.trials import Rows, Trials, pooled
 
-_RIDGE = 1.5e-4
+_RIDGE = 7e-5
 
 
 def fit_fusion(corpora: Sequence[Trials]) -> Fusion:

@@ -28,15 +28,15 @@ class Trials(NamedTuple):
 def draw_trials(
     corpus: Sequence[Writer[T]], enrol: Callable[[list[T]], Measure[T]], counts: Sequence[int]
 ) -> Trials:
-    """A template of each count for every writer, from the start and the end of their signatures."""
+    """Two templates a writer, from their first and their last signatures. Sizes take turns."""
     random = np.random.default_rng(counts)
     rows: list[list[Rows]] = [[], [], []]
-    limits = (_GENUINE_PROBES, _FORGED_PROBES, -(-_STRANGERS // (len(corpus) * len(counts))))
+    limits = (_GENUINE_PROBES, _FORGED_PROBES, -(-_STRANGERS // (2 * len(corpus))))
     for n, writer in enumerate(corpus):
         strangers = [other.genuine[0] for other in corpus if other is not writer]
-        for turn, wanted in enumerate(counts):
-            genuine = writer.genuine[:: -1 if (n + turn) % 2 else 1]
-            count = min(wanted, len(genuine) - 1)
+        for turn, order in enumerate((1, -1)):
+            genuine = writer.genuine[::order]
+            count = min(counts[(n + 2 * turn) % len(counts)], len(genuine) - 1)
             measure = enrol(genuine[:count])
             kinds = (genuine[count:], writer.forgeries, strangers)
             for kept, probes, most in zip(rows, kinds, limits, strict=True):

@@ -1,0 +1,111 @@
+"""Fits the signature recipe once without each corpus, for the other signature benchmarks.
+
+The models are kept under build/ until the shipped parameters change.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from benchmarks.data import ROOT, corpus
+from pipelines.evaluation.metrics import eer
+from pipelines.signature.corpora import find_corpus
+from pipelines.signature.features import Features
+from pipelines.signature.modality import Signature
+from pipelines.signature.model import SHIPPED
+from pipelines.signature.settings import SignatureSettings
+from pipelines.signature.training import fit
+from pipelines.signature.training.trials import Trials
+from pipelines.signature.training.writers import Writer, read_writers
+from streamer.samples import PenTrace
+
+FOLDERS = {
+    "SVC2004": "signature/svc2004_task2",
+    "SUSIG Visual": "signature/susig/VisualSubCorpus",
+    "SUSIG Blind": "signature/susig/BlindSubCorpus",
+    "MCYT-30": "signature/mcyt",
+}
+
+
+@cache
+def corpora() -> dict[str, list[Writer[PenTrace]]]:
+    folders = {name: corpus(relative) for name, relative in FOLDERS.items()}
+    return {name: read_writers(find_corpus(path) or []) for name, path in folders.items() if path}
+
+
+def held_out(name: str, method: str = "default") -> Signature:
+    """The modality fitted without one corpus, or as shipped if there is no other to fit on."""
+    others = {other: writers for other, writers in corpora().items() if other != name}
+    if not others:
+        return Signature(SignatureSettings(method=method))
+    digest = hashlib.sha256(SHIPPED.read_bytes() + " ".join(others).encode()).hexdigest()[:16]
+    path = ROOT / "build" / f"signature-{digest}.npz"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        fit(others).save(path)
+    return Signature(SignatureSettings(method=method, parameters=path))
+
+
+def extracted(signature: Signature, name: str) -> list[Writer[Features]]:
+    writers = [writer.map(signature.extract) for writer in corpora()[name]]
+    for before, after in zip(corpora()[name], writers, strict=True):
+        assert len(before.genuine + before.forgeries) == len(after.genuine + after.forgeries)
+    return writers
+
+
+def scores(
+    signature: Signature,
+    writers: list[Writer[Features]],
+    references: int = 5,
+    strangers: int | None = None,
+    probes: list[Writer[Features]] | None = None,
+) -> Trials:
+    """Each writer's first signatures against the rest, the forgeries, and others' first ones."""
+    probes = probes or writers
+    found: list[list[float]] = [[], [], []]
+    for n, (writer, own) in enumerate(zip(writers, probes, strict=True)):
+        template = signature.enroll(writer.genuine[:references])
+        others = [other.genuine[0] for other in probes[n + 1 :] + probes[:n]][:strangers]
+        for kept, kind in zip(
+            found, (own.genuine[references:], own.forgeries, others), strict=True
+        ):
+            kept += [signature.compare(template, probe) for probe in kind]
+    return Trials(*map(np.array, found))
+
+
+def equal_errors(trials: Trials) -> list[float]:
+    """In percent: skilled, then random if strangers were tried."""
+    return [100 * eer(trials.genuine, impostors) for impostors in trials[1:] if len(impostors)]
+
+
+def error_rates(trials: Trials, threshold: float) -> list[float]:
+    """In percent: skilled forgeries accepted, strangers accepted, genuine refused."""
+    wrong = (trials.skilled >= threshold, trials.random >= threshold, trials.genuine < threshold)
+    return [100 * float(errors.mean()) for errors in wrong]
+
+
+def header() -> None:
+    if len(corpora()) == 1:
+        print(
+            "\nWith one corpus at hand, these are the shipped parameters, which were fitted on it."
+        )
+    print("\n| | " + " | ".join(corpora()) + " | mean |\n" + "|---" * (len(corpora()) + 2) + "|")
+
+
+def row(label: str, measure: Callable[[str], Any]) -> None:
+    """A table row of one or more figures for each corpus, and their means."""
+    cells = [np.atleast_1d(measure(name)) for name in corpora()]
+    texts = (" / ".join(f"{x:.2f}" for x in cell) for cell in (*cells, np.mean(cells, axis=0)))
+    print(f"| {label} | " + " | ".join(texts) + " |", flush=True)
+
+
+def main() -> None:
+    header()
+    row("threshold fitted without this corpus", lambda name: held_out(name).threshold())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""Guided enrolment, learning and replay detection, each corpus left out of fitting."""
+
+from functools import partial
+
+import numpy as np
+
+from benchmarks.accuracy import signature_folds as folds
+from benchmarks.accuracy.signature import writers
+from benchmarks.accuracy.signature_tablets import CHANGES
+from pipelines.signature.features import Features, Template
+from pipelines.signature.modality import Signature
+
+COPIES = ("other units and pressure range", "turned by 20°", "60 Hz", "133 Hz", "200 Hz")
+FORGER_ROUNDS = 3
+
+
+def percent(*outcomes: list[bool]) -> list[float]:
+    return [100 * float(np.mean(each)) for each in outcomes]
+
+
+def too_simple(name: str) -> list[float]:
+    signature = Signature()
+    kept = [len(writer.map(signature.vet_reference).genuine) for writer in writers(name)]
+    return [100 * (1 - sum(kept) / sum(len(writer.genuine) for writer in writers(name)))]
+
+
+def misfits(name: str) -> list[float]:
+    signature, everyone = folds.held_out(name), writers(name)
+    needless, forged, strange = [], [], []
+    for n, writer in enumerate(everyone):
+        needless.append(signature.misfit(writer.genuine[:5]) is not None)
+        forged.append(signature.misfit([*writer.genuine[:4], writer.forgeries[0]]) == 4)
+        strange.append(signature.misfit([everyone[n - 1].genuine[0], *writer.genuine[:4]]) == 0)
+    return percent(needless, forged, strange)
+
+
+def after_visits(
+    signature: Signature, references: list[Features], probes: list[Features]
+) -> tuple[Template, list[bool]]:
+    """The template after every probe had its chance to be learnt, and which were accepted."""
+    template, accepted = signature.enroll(references), []
+    learnt: list[Features] = []
+    for probe in probes:
+        accepted.append(signature.compare(template, probe) >= signature.threshold())
+        if accepted[-1] and signature.should_learn(template, probe) and probe not in learnt:
+            learnt.append(probe)
+            template = signature.enroll(references, learnt[-signature.most_learnt :])
+    return template, accepted
+
+
+def learning(name: str) -> list[float]:
+    """Only the later half of a writer's signatures come to the door: the second visit, if any."""
+    signature = folds.held_out(name)
+    outcomes: list[list[bool]] = [[], [], [], []]
+    for writer in writers(name):
+        later = writer.genuine[max(len(writer.genuine) // 2, 5) :]
+        fixed, threshold = signature.enroll(writer.genuine[:5]), signature.threshold()
+        moved, accepted = after_visits(signature, writer.genuine[:5], later)
+        outcomes[0] += [signature.compare(fixed, probe) < threshold for probe in later]
+        outcomes[1] += [not each for each in accepted]
+        for kept, template in zip(outcomes[2:], (fixed, moved), strict=True):
+            kept += [signature.compare(template, probe) >= threshold for probe in writer.forgeries]
+    return percent(*outcomes)
+
+
+def persistent_forgers(name: str) -> list[float]:
+    signature = folds.held_out(name)
+    moved, last_round = [], []
+    for writer in writers(name):
+        attempts = writer.forgeries * FORGER_ROUNDS
+        template, accepted = after_visits(signature, writer.genuine[:5], attempts)
+        moved.append(len(template.verifier.motions) > 5)
+        last_round += accepted[-len(writer.forgeries) :]
+    return percent(moved, last_round)
+
+
+def repeats_called_copies(name: str) -> list[float]:
+    signature, called = Signature(), []
+    for writer in writers(name):
+        imprints = [signature.imprint(probe) for probe in writer.genuine]
+        called += [signature.is_copy(p, imprints[:n]) for n, p in enumerate(writer.genuine) if n]
+    return percent(called)
+
+
+def copies_caught(change: str, name: str) -> list[float]:
+    signature, caught = Signature(), []
+    for traces, writer in zip(folds.corpora()[name], writers(name), strict=True):
+        imprints = [signature.imprint(probe) for probe in writer.genuine]
+        for trace in traces.genuine[:3]:
+            caught.append(signature.is_copy(signature.extract(CHANGES[change](trace)), imprints))
+    return percent(caught)
+
+
+def main() -> None:
+    folds.header()
+    folds.row("genuine signatures too simple to enroll, %", too_simple)
+    folds.row("misfit named, %: needlessly / a forgery / a stranger", misfits)
+    folds.row("refused, fixed / learning; forgeries accepted, fixed / learning, %", learning)
+    folds.row("persistent forger, %: templates moved / accepted in the end", persistent_forgers)
+    folds.row("real repeats called copies, %", repeats_called_copies)
+    for change in COPIES:
+        folds.row(f"copies caught, %: {change}", partial(copies_caught, change))
+
+
+if __name__ == "__main__":
+    main()

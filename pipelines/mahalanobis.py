@@ -12,6 +12,9 @@ from streamer.errors import BadInput
 
 Vector = NDArray[np.float32]
 
+MOST_MEASUREMENTS = 400
+FEWEST_TO_CHOOSE_FROM = 100
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Projection:
@@ -27,7 +30,7 @@ class Projection:
     def fit(
         cls, measurements: ArrayLike, people: ArrayLike, length: int = 64, shrinkage: float = 0.2
     ) -> Self:
-        """Principal components, then the `length` directions that best tell people apart.
+        """Selected measurements, their principal components, then the `length` best directions.
 
         `measurements` has a row per sample. The within-person covariance is pooled over people,
         as nobody enrols enough samples for their own, and shrunk towards a sphere.
@@ -39,7 +42,10 @@ class Projection:
         mean = rows.mean(axis=0)
         # Far fewer components than samples, so that none can be rebuilt from the shipped axes.
         kept = max(1, min(2 * length, len(rows) // 3))
-        components = np.linalg.svd(rows - mean, full_matrices=False)[2][:kept].T
+        chosen = _choose_measurements(rows, person)
+        principal = np.linalg.svd((rows - mean)[:, chosen], full_matrices=False)[2][:kept].T
+        components = np.zeros((len(mean), principal.shape[1]))
+        components[chosen] = principal
         reduced = (rows - mean) @ components
         centres = np.array([reduced[person == n].mean(axis=0) for n in range(len(names))])
         residuals = reduced - centres[person]
@@ -64,6 +70,16 @@ class Projection:
     def load(cls, arrays: Arrays) -> Self:
         axes = arrays["vector_axes"].astype(np.float32) * arrays["vector_scale"]
         return cls(arrays["vector_mean"], axes)
+
+
+def _choose_measurements(rows: NDArray[np.float64], person: NDArray[np.intp]) -> NDArray[np.intp]:
+    if rows.shape[1] <= FEWEST_TO_CHOOSE_FROM:
+        return np.arange(rows.shape[1])
+    # Imported late: it loads scikit-learn, which only training needs.
+    from pipelines.selection import IFS
+
+    most = min(MOST_MEASUREMENTS, 3 * rows.shape[1] // 4)
+    return np.asarray(IFS(most, random_state=0).fit(rows, person).features_, np.intp)
 
 
 def centre(references: Sequence[Vector]) -> Vector:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipelines.mahalanobis import Projection, centre, distance
+from pipelines.mahalanobis import MOST_MEASUREMENTS, Projection, centre, distance
 from streamer.errors import BadInput
 
 
@@ -29,6 +29,14 @@ def test_a_stored_projection_identifies_people_it_was_not_fitted_on():
     templates = np.array([centre(person[:5]) for person in vectors])
     nearest = distance(templates, vectors[:, 5:]).argmin(axis=1)
     assert np.mean(nearest == np.arange(60)) > 0.95
+
+
+def test_of_many_measurements_the_telling_ones_are_selected():
+    rows, people = population(0)
+    noise = np.random.default_rng(1).normal(0, 0.2, (len(rows), 2 * MOST_MEASUREMENTS))
+    is_used = Projection.fit(np.hstack([noise, rows[:, :5]]), people).axes.any(axis=1)
+    assert is_used[-5:].all()
+    assert is_used.sum() <= MOST_MEASUREMENTS
 
 
 @pytest.mark.parametrize(

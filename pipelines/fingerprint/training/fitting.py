@@ -18,6 +18,8 @@ from pipelines.mahalanobis import Projection
 
 _IMPOSTORS = 5000
 """Pairs from each set, so that every sensor counts about the same."""
+_LEAST_TAIL_SCALE = 0.8
+"""A few dozen scores fix the scale only loosely, and a likelihood ratio's is near 1."""
 
 
 def fit_model(sets: Sequence[TouchSet]) -> Model:
@@ -91,4 +93,5 @@ def _tail(evidence: Evidence) -> Calibration:
     share = min(max(0.1, 2000 / len(impostors)), 1)
     highest = impostors[-round(share * len(impostors)) :]
     _, _, start, scale = Calibration.fit(evidence.scores[evidence.genuine], highest)
+    scale = max(scale, _LEAST_TAIL_SCALE)
     return Calibration(1, 0, start + scale * math.log(share), scale)

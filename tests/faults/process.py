@@ -41,7 +41,8 @@ async def inkridge(*arguments, **options):
 def sign_at_door(writer, attempt):
     points = Settings().modality("signature").synthesise(writer, attempt).points
     path = Home.find().folder / "tray" / f"{attempt}.csv"
-    np.savetxt(path, points, delimiter=",", header=",".join(PenPoint._fields), comments="")
+    with path.open("w") as file:
+        np.savetxt(file, points, delimiter=",", header=",".join(PenPoint._fields), comments="")
 
 
 class Service:

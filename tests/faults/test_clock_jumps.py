@@ -64,3 +64,26 @@ async def test_a_leap_of_years_does_not_wipe_the_audit_log(site, monkeypatch):
     monkeypatch.setattr(housekeeping, "prune", lambda *given: prunings.append(prune(*given)))
     await until(lambda: len(prunings) > 1)
     assert await site.audit() == before
+
+
+async def test_starting_years_ahead_does_not_wipe_the_audit_log_but_time_does(
+    mosquitto, monkeypatch
+):
+    monkeypatch.setattr(housekeeping, "ROUND_SECONDS", 0.02)
+    monkeypatch.setattr(housekeeping, "ROUNDS_BETWEEN_PRUNING", 1)
+    clock, prunings, prune = JumpyClock(), [], housekeeping.prune
+    monkeypatch.setattr(housekeeping, "prune", lambda *given: prunings.append(prune(*given)))
+
+    async def oldest_after_pruning(site):
+        prunings.clear()
+        await until(lambda: len(prunings) > 1)
+        return (await site.audit())[0]["result"]
+
+    settings = settings_for(mosquitto, one_door())
+    for clock.error in (0, 3000 * DAY, 3000 * DAY):
+        async with rig(settings, READER, clock) as site:
+            assert await oldest_after_pruning(site) == "created"
+    async with rig(settings, READER, clock) as site:
+        await oldest_after_pruning(site)
+        clock.skipped = 40 * DAY
+        assert await oldest_after_pruning(site) == "started"

@@ -1,7 +1,7 @@
 """A site of 50 gateways and 10,000 people, and twelve emulated R503s at their real speed.
 
 PostgreSQL, every gateway and a relay on each gateway's connection share this one machine, and the
-gateways share one interpreter, so the delays are upper bounds for a quiet network.
+gateways share one interpreter. Their stores are in memory, since real ones do not share a disk.
 """
 
 import asyncio
@@ -159,7 +159,7 @@ def measure_site(campus):
             wait_for_all(cores, lambda core: core.directory.get(Enrolment, enrolment.id))
 
         for name, change in (("a revocation", revoke), ("an enrolment", enroll_one)):
-            seconds, cpu = [], server_cpu(postgres)
+            seconds, cpu, own = [], server_cpu(postgres), time.process_time()
             for _ in range(TRIES):
                 began = time.monotonic()
                 change()
@@ -167,7 +167,9 @@ def measure_site(campus):
                 time.sleep(0.5)
             each = (server_cpu(postgres) - cpu) / (TRIES * GATEWAYS)
             say(f"{name} on all {GATEWAYS} gateways", spread(seconds))
-            say("  server CPU for each gateway", f"{each * 1000:.2f} ms")
+            own = (time.process_time() - own) / (TRIES * GATEWAYS)
+            say("  CPU for each: server, gateway", f"{each * 1000:.2f} ms, {own * 1000:.2f} ms")
+        say("load average", f"{os.getloadavg()[0]:.1f}")
         measure_audit(campus, office)
 
 
@@ -221,7 +223,7 @@ async def measure_sensors(campus):
 def main():
     logging.disable(logging.ERROR)
     say("load average at the start", f"{os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    with tempfile.TemporaryDirectory() as name, Postgres(durable=True) as postgres:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name, Postgres(durable=True) as postgres:
         folder = Path(name)
         with Mosquitto(folder) as broker:
             with closing(Campus(postgres, broker, folder)) as campus:

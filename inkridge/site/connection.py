@@ -1,9 +1,11 @@
 """A connection to PostgreSQL: always verified TLS, and never an endless wait."""
 
+import math
 import os
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -44,11 +46,15 @@ class Connection:
                 **_LIMITS,
             )
         self.socket = socket.socket(fileno=os.dup(self._postgres.fileno()))
+        self._answer_due = math.inf
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, name="site watchdog", daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed.set()
         self._postgres.close()
         self.socket.close()
 
@@ -87,16 +93,20 @@ class Connection:
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
 
+    def _watch(self) -> None:
+        """TCP's own limits do not notice a server that hangs while its kernel still answers."""
+        while not self._closed.wait(1.0):
+            if time.monotonic() > self._answer_due:
+                self.sever()
+
     @contextmanager
     def _in_time(self) -> Iterator[None]:
-        # TCP's own limits do not notice a server that hangs while its kernel still answers.
-        timer = threading.Timer(ANSWER_SECONDS, self.sever)
-        timer.start()
+        self._answer_due = time.monotonic() + ANSWER_SECONDS
         try:
             with _naming_errors():
                 yield
         finally:
-            timer.cancel()
+            self._answer_due = math.inf
 
 
 @contextmanager

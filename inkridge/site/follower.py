@@ -96,7 +96,7 @@ class Follower:
             # All policy is in force by now, even if enrolments are still to come.
             self._note_contact()
         except SiteError:
-            # A withdrawn gateway sees empty tables, which must not be taken for damage.
+            # A refused gateway sees empty tables, which must not be taken for damage.
             self._site.check_in(site, self._report())
             raise
         self._site.check_in(site, self._report())

@@ -5,6 +5,7 @@ SET LOCAL search_path = inkridge, pg_temp;
 CREATE TABLE site (
     format integer NOT NULL,
     members name NOT NULL,  -- The role that every gateway's role belongs to.
+    editors name NOT NULL,  -- And the one that administering gateways also belong to.
     audit_keep_days integer NOT NULL CHECK (audit_keep_days >= 1)
 );
 
@@ -58,15 +59,17 @@ CREATE INDEX ON audit (door, time);
 CREATE INDEX ON audit (result, time);
 
 CREATE FUNCTION me() RETURNS text
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT name FROM gateways WHERE role = session_user AND state = 'member'
-$$;
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN (SELECT name FROM gateways WHERE role = session_user AND state = 'member');
+END $$;
 
 CREATE FUNCTION may_edit() RETURNS boolean
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-    SELECT EXISTS (SELECT FROM gateways WHERE name = me() AND gateways.may_edit)
-        OR session_user = current_user
-$$;
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN session_user = current_user OR EXISTS (
+        SELECT FROM gateways WHERE role = session_user AND state = 'member' AND gateways.may_edit);
+END $$;
 
 CREATE FUNCTION require_editor() RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -81,9 +84,13 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE old_role name;
 BEGIN
     IF wanted IS DISTINCT FROM me() THEN PERFORM require_editor(); END IF;
-    UPDATE gateways SET state = 'withdrawn', parcel = NULL WHERE name = wanted
-        RETURNING role INTO old_role;
+    SELECT role INTO old_role FROM gateways WHERE name = wanted;
     IF NOT FOUND THEN RAISE 'the site has no gateway named %', wanted; END IF;
+    -- Its connections end first, or it could put this off by holding a lock.
+    EXECUTE format('GRANT %I TO CURRENT_USER', old_role);
+    PERFORM pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE usename = old_role AND pid <> pg_backend_pid();
+    UPDATE gateways SET state = 'withdrawn', parcel = NULL WHERE name = wanted;
     DELETE FROM doors WHERE gateway = wanted;
     EXECUTE format('ALTER ROLE %I NOLOGIN', old_role);
 END $$;
@@ -106,6 +113,7 @@ BEGIN
     EXECUTE format('CREATE ROLE %I LOGIN CONNECTION LIMIT 20 PASSWORD %L IN ROLE %I',
         new_role, verifier, (SELECT members FROM site));
     INSERT INTO gateways (name, role, may_edit, parcel) VALUES (wanted, new_role, edits, sealed_key);
+    PERFORM allow(wanted, edits);
     RETURN new_role;
 END $$;
 
@@ -123,24 +131,29 @@ END $$;
 
 CREATE FUNCTION allow(wanted text, edits boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE its_role name;
 BEGIN
     PERFORM require_editor();
-    UPDATE gateways SET may_edit = edits WHERE name = wanted;
+    UPDATE gateways SET may_edit = edits WHERE name = wanted RETURNING role INTO its_role;
     IF NOT FOUND THEN RAISE 'the site has no gateway named %', wanted; END IF;
+    EXECUTE format(CASE WHEN edits THEN 'GRANT %I TO %I' ELSE 'REVOKE %I FROM %I' END,
+        (SELECT editors FROM site), its_role);
 END $$;
 
 -- A gateway counts its visits, and draws a token for each. Two boxes with one card cannot agree.
 CREATE FUNCTION check_in(given_visit bigint, token bytea, reached bigint, sealed_report bytea)
 RETURNS TABLE (verdict text, edits boolean)
-LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    SET LOCAL synchronous_commit = off;  -- The next one makes up for one that a crash loses.
     UPDATE gateways SET
         state = CASE WHEN given_visit > visit OR (given_visit, token) = (visit, visit_token)
             THEN 'member' ELSE 'cloned' END,
         visit = given_visit, visit_token = token, seen_at = now(), position = reached,
         report = coalesce(sealed_report, report)
     WHERE role = session_user AND state = 'member';
-    SELECT state, may_edit FROM gateways WHERE role = session_user;
-$$;
+    RETURN QUERY SELECT state, may_edit FROM gateways WHERE role = session_user;
+END $$;
 
 -- Gives back those of the doors that another gateway has.
 CREATE FUNCTION claim_doors(wanted text[]) RETURNS SETOF doors
@@ -165,13 +178,14 @@ LANGUAGE sql SECURITY DEFINER SET search_path FROM CURRENT AS $$
         AND (SELECT pg_try_advisory_xact_lock('audit'::regclass::oid::bigint));
 $$;
 
--- Policies are checked at each statement, so a withdrawal also stops a connection that is open.
+-- Policies are checked at each statement, so they also stop a clone whose connection is open.
 DO $$
 DECLARE
     members name := 'inkridge_site_' || replace(gen_random_uuid()::text, '-', '');
+    editors name := members || '_editors';
     each_table name;
 BEGIN
-    INSERT INTO site VALUES (1, members, 365);
+    INSERT INTO site VALUES (1, members, editors, 365);
     FOREACH each_table IN ARRAY '{gateways,doors,head,entries,audit}'::name[] LOOP
         EXECUTE format('ALTER TABLE %I ENABLE ROW LEVEL SECURITY', each_table);
         EXECUTE format(
@@ -179,14 +193,15 @@ BEGIN
     END LOOP;
     EXECUTE format($grants$
         CREATE ROLE %1$I;
+        CREATE ROLE %2$I;
         GRANT USAGE ON SCHEMA inkridge TO %1$I;
         GRANT SELECT ON site, doors, head, entries, audit TO %1$I;
         GRANT SELECT (name, may_edit, state, seen_at, position, report) ON gateways TO %1$I;
-        GRANT UPDATE ON head TO %1$I;
-        GRANT INSERT, UPDATE, DELETE ON entries TO %1$I;
+        GRANT UPDATE ON head TO %2$I;
+        GRANT INSERT, UPDATE, DELETE ON entries TO %2$I;
         GRANT INSERT (gateway, link, time, kind, door, person, result, reason, body)
             ON audit TO %1$I;
-    $grants$, members);
+    $grants$, members, editors);
 END $$;
 CREATE POLICY writing ON head FOR UPDATE USING ((SELECT may_edit()));
 CREATE POLICY writing ON entries USING ((SELECT may_edit()));

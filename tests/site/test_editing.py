@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from inkridge.site import writing
-from inkridge.site.errors import SiteError, Unwelcome
+from inkridge.site.errors import SiteError
 from streamer.errors import BadInput
 from tests.site.campus import dial_samples
 
@@ -119,20 +119,35 @@ def test_the_database_itself_keeps_a_door_only_gateway_from_editing(campus, offi
             "SELECT keep_audit(1)",
             "SELECT parcel FROM gateways",
             "DELETE FROM audit",
+            "DELETE FROM entries",
+            "UPDATE head SET body = ''",
+            "DO $$ BEGIN LOCK TABLE head; END $$",
             "INSERT INTO audit (gateway, link, time, body) VALUES ('office', '', 0, '')",
         ):
             with pytest.raises(BadInput, match=r"doors only|permission denied|row-level security"):
                 site.execute(statement)
-        for statement in ("DELETE FROM entries", "UPDATE head SET body = ''"):
-            assert site.execute(f"{statement} RETURNING 1") == []
 
 
-def test_withdrawal_stops_even_an_open_connection(campus, office):
+def test_a_gateways_rights_can_be_changed(campus, office):
+    lab = campus.add("lab", may_edit=False)
+    office("gateways.allow", gateway="lab", may_edit=True)
+    lab("people.add", name="Bo")
+    with lab.core() as unaware:
+        office("gateways.allow", gateway="lab", may_edit=False)
+        with pytest.raises(BadInput, match="doors only"):
+            unaware.call("people.add", name="Cy")
+    with pytest.raises(BadInput, match="at another administering gateway"):
+        office("gateways.allow", gateway="office", may_edit=False)
+    assert list(office.people()) == ["Ada", "Bo"]
+
+
+def test_withdrawal_ends_even_a_connection_that_holds_a_lock(campus, office):
     with campus.add("lab").core() as lab, lab.site.visit() as site:
         assert site.execute("SELECT id FROM entries")
+        site.execute("BEGIN")
+        site.execute("SELECT check_in(1000, '', 0, NULL)")
         office("gateways.withdraw", gateway="lab")
-        assert site.execute("SELECT id FROM entries") == []
-        with pytest.raises(Unwelcome, match="withdrawn"):
-            lab.site.check_in(site)
+        with pytest.raises(SiteError):
+            site.execute("SELECT id FROM entries")
         with pytest.raises(SiteError, match="withdrawn"):
             lab.call("people.add", name="Bo")

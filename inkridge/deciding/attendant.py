@@ -201,11 +201,19 @@ class Attendant:
         else:
             core.emit(decided)
         self._show_outcome(dict.fromkeys(devices), attempt, reason)
-        if any(each.enrolment.duress and each.factor.passes for each in attempt.evidence):
+        if self._shows_duress(attempt):
             person = core.directory.get(Person, attempt.evidence[0].enrolment.person)
             core.raise_alarm("duress", door=self._door, person=person)
         elif reason is Reason.MATCH:
             self._learn(attempt)
+
+    def _shows_duress(self, attempt: Attempt) -> bool:
+        """A duress finger counts if it matched alone, or with another factor's help."""
+        forced = [each.factor for each in attempt.evidence if each.enrolment.duress]
+        return bool(forced) and (
+            any(factor.passes for factor in forced)
+            or weigh(self._settings.rule, self._offered, attempt.factors) is Verdict.ACCEPT
+        )
 
     def _count(self, attempt: Attempt, reason: Reason, now: float) -> None:
         left_in_doubt = not all(factor.passes for factor in attempt.factors)
@@ -223,6 +231,8 @@ class Attendant:
                     gallery.learn(each.enrolment, each.sample, each.probe, now)
                 except BadInput as error:
                     logger.warning("enrolment %s could not learn: %s", each.enrolment.id, error)
+                except Exception:
+                    logger.exception("enrolment %s could not learn", each.enrolment.id)
 
     def _show_outcome(self, devices: Iterable[str], attempt: Attempt, reason: Reason) -> None:
         outcome = Feedback("granted" if reason is Reason.MATCH else "denied")

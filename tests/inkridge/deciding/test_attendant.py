@@ -190,3 +190,17 @@ def test_the_sequence_survives_a_restart(bench):
     bench.turn(1)
     first, second = bench.decisions
     assert second.sequence == first.sequence + 1
+
+
+def test_a_doubtful_duress_finger_raises_its_alarm_once_another_factor_confirms_it(door):
+    bench = door("doubt")
+    bench.enroll("one", 11, duress=True)
+    assert bench.turn(11, DOUBTFUL) + bench.turn(1, WEAK, "knob") == ["no_match"]
+    assert not bench.alarms
+    assert bench.turn(11, DOUBTFUL) + bench.turn(1, device="knob") == ["match"]
+    assert [(alarm.alarm, alarm.person) for alarm in bench.alarms] == [("duress", "one")]
+
+
+def test_a_matcher_that_fails_to_learn_does_not_stop_the_door(bench, monkeypatch):
+    monkeypatch.setattr(bench.core.gallery("dial"), "learn", lambda *_: 1 / 0)
+    assert bench.turn(1) + bench.turn(2) == ["match", "match"]

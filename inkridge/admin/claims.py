@@ -34,6 +34,8 @@ async def claim(call: Call, arguments: Claiming) -> dict[str, Any]:
     may_claim = call.is_private or (station and terminal and station.door in terminal.doors)
     if station is None or station.door is None or not may_claim:
         raise BadInput(f"there is no device {name!r} at a door where this terminal may claim")
+    if gateway.is_stopping:
+        raise BadInput("the gateway is stopping or reloading: try again")
     if not station.state.online:
         raise BadInput(f"{name} is offline: {station.state.detail}")
     if gateway.guides.at(name):

@@ -62,6 +62,9 @@ def store_enrolment(
     encoded = tuple(map(encode_sample, samples))
     with core.editing:
         person = person_to_enroll(core, subject.person)
+        with core.lock:
+            if person.id != subject.person and core.store.changes.has(Person, subject.person):
+                raise BadInput("this person has been erased, so nothing was enrolled")
         owned = core.directory.enrolments_of(person.id)
         replaced = [each for each in owned if subject.replace and each.modality == subject.modality]
         if len(owned) - len(replaced) >= MOST_ENROLMENTS_A_PERSON:

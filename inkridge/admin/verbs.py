@@ -107,6 +107,10 @@ def verb(name: str, needs: Standing = Standing.ADMINISTRATOR) -> Callable[[Handl
 def prepare(name: str, data: Any, standing: Standing) -> tuple[Verb, Arguments]:
     """Find a verb that this caller may use, and check its data."""
     if module := _MODULES.get(name.partition(".")[0]):
+        if module.startswith("inkridge.site."):
+            from inkridge.site import require_extra
+
+            require_extra()
         import_module(module)
     found = _verbs.get(name)
     if found is None:

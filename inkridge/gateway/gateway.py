@@ -23,9 +23,9 @@ from inkridge.gateway.housekeeping import keep_house
 from inkridge.gateway.requests import RequestDesk
 from inkridge.gateway.station import DriverFactory, Station
 from inkridge.home import Home
+from inkridge.home_assistant.display import Display
 from inkridge.outputs.local import local_outputs
 from inkridge.sensors.keeper import SensorKeeper
-from inkridge.home_assistant.display import Display
 from inkridge.settings import Settings
 from inkridge.store.store import Store
 from streamer.bus import Bus
@@ -66,6 +66,7 @@ class Gateway:
         self.sensors = SensorKeeper(self.core, self.bus, self.stations)
         self.courier = Courier(self.core, self.bus, self.link)
         self.console: Console | None = None
+        self.is_stopping = False
         self.watch = DoorWatch(self.core, self.bus, self.link, self.courier)
         self._desk = RequestDesk(self)
         self._display = None
@@ -79,9 +80,9 @@ class Gateway:
         self, verb: str, data: Any, actor: str, standing: Standing, transaction: str = ""
     ) -> Any:
         """Run an administration verb. It fails only with `BadInput`."""
-        found, arguments = prepare(verb, data, standing)
         call = Call(self.core, actor, standing, self, transaction)
         try:
+            found, arguments = prepare(verb, data, standing)
             if inspect.iscoroutinefunction(found.handler):
                 return await found.handler(call, arguments)
             return await asyncio.to_thread(found.handler, call, arguments)
@@ -125,6 +126,7 @@ class Gateway:
 
     async def take_leave(self) -> None:
         """End what is open, so that no terminal is left waiting."""
+        self.is_stopping = True
         await self.guides.cancel_all()
         for attendant in self.attendants.values():
             await self.decide(attendant.cancel)

@@ -15,6 +15,7 @@ from devices.page.driver import PagePad
 from inkridge.admin.enrolling import Subject, person_to_enroll, store_enrolment, vetted
 from inkridge.admin.verbs import Call
 from inkridge.gateway.station import Station
+from inkridge.store.records import Person
 from streamer.errors import BadInput, Refused
 from streamer.frames import Capture, Frame, PadButton, PoorCapture
 from streamer.samples import Sample
@@ -53,7 +54,10 @@ class Progressed(Frame):
 class Guide:
     def __init__(self, call: Call, subject: Subject, station: Station) -> None:
         self._call = call
-        self._subject = subject
+        person = person_to_enroll(call.core, subject.person)
+        # By id, or a rename or an erasure meanwhile would make a new person, with default access.
+        is_known = call.core.directory.get(Person, person.id)
+        self._subject = replace(subject, person=person.id) if is_known else subject
         self._station = station
         self._modality = call.core.gallery(subject.modality).modality
         self._started = call.core.clock.monotonic()
@@ -64,7 +68,7 @@ class Guide:
         needed = self._count_needed()
         self.progress = Progress(
             id=str(uuid4()),
-            person=person_to_enroll(call.core, subject.person).name,
+            person=person.name,
             modality=subject.modality,
             device=station.name,
             needed=needed,

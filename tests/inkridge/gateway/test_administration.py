@@ -8,6 +8,7 @@ import pytest
 from streamer.errors import BadInput
 from streamer.frames import PadButton
 from streamer.samples import PenTrace
+from tests.dial import reading
 from tests.rig import hands, rig, settings_for, until
 
 
@@ -115,3 +116,47 @@ async def test_the_command_line_works_through_the_running_gateway(site):
 
     assert await (await start_command("people", "disable", "writer")).wait() == 0
     assert not (await site.call("people.show", person="writer"))["enabled"]
+
+
+@pytest.mark.usefixtures("dials")
+@pytest.mark.parametrize(
+    ("verb", "data", "state", "people"),
+    [
+        ("people.erase", {}, "failed", []),
+        ("people.rename", {"name": "tenant"}, "done", [("tenant", [], 1)]),
+    ],
+)
+async def test_a_guided_enrolment_follows_its_person_and_never_makes_another(
+    mosquitto, verb, data, state, people
+):
+    async with rig(settings_for(mosquitto), hands(pad="dial")) as site:
+        await site.call("people.add", name="guest", groups=[])
+        started = await site.call("enrolment.start", person="guest", modality="dial")
+        await site.call(verb, person="guest", **data)
+        for _ in range(started.needed):
+            site.driver("pad").give(reading(1))
+        await until(lambda: not site.gateway.guides.at("pad"))
+        listed = (await site.call("people.list"))["people"]
+        assert [(p["name"], p["groups"], len(p["enrolments"])) for p in listed] == people
+        assert (await site.call("enrolment.status", id=started.id)).state == state
+
+
+@pytest.mark.usefixtures("dials")
+async def test_a_verb_of_an_extra_that_is_not_installed_is_only_an_error(mosquitto, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("inkridge.site.")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    async with rig(settings_for(mosquitto), hands(pad="dial")) as site, site.terminal() as desk:
+        with pytest.raises(BadInput, match="needs its extra"):
+            await desk.request("site.status")
+        with pytest.raises(BadInput, match="no open claim"):
+            await desk.request("cancel")
+
+
+@pytest.mark.usefixtures("dials")
+async def test_a_gateway_that_is_stopping_takes_no_claim_that_it_would_never_decide(mosquitto):
+    async with rig(settings_for(mosquitto), hands(pad="dial")) as site, site.terminal() as desk:
+        await site.enroll("guest", "dial", 1)
+        await site.gateway.take_leave()
+        with pytest.raises(BadInput, match="stopping"):
+            await desk.claim("guest", "pad")

@@ -11,14 +11,15 @@ from inkridge.store.database import StoreError
 
 ROUND_SECONDS = 10.0
 ROUNDS_BETWEEN_PRUNING = 60
+CATCHING_UP = 10
+"""How many times faster than real time retention may run, after the box was off."""
 
 logger = logging.getLogger(__name__)
 
 
 async def keep_house(core: Core) -> NoReturn:
     is_clock_reported = False
-    # Retention runs on elapsed time, so that a clock jumping ahead cannot wipe the log.
-    epoch = min(core.clock.wall(), core.site_clock.latest_record) - core.clock.monotonic()
+    last_pruning = core.clock.monotonic()
     rounds = 0
     while True:
         behind = core.site_clock.seconds_behind
@@ -32,13 +33,25 @@ async def keep_house(core: Core) -> NoReturn:
         try:
             await asyncio.to_thread(core.finish_erasing)
             if rounds % ROUNDS_BETWEEN_PRUNING == 0:
-                now = min(core.clock.wall(), epoch + core.clock.monotonic())
+                elapsed = core.clock.monotonic() - last_pruning
+                now = await asyncio.to_thread(_retention_time, core, elapsed)
+                last_pruning += elapsed
                 while await asyncio.to_thread(prune, core, now) == PRUNED_AT_ONCE:
                     pass
         except StoreError as error:
             logger.error("%s", error)
         rounds += 1
         await asyncio.sleep(ROUND_SECONDS)
+
+
+def _retention_time(core: Core, elapsed: float) -> float:
+    """The time as far as running bears it out, so that a clock set ahead cannot wipe the log."""
+    database, wall = core.store.database, core.clock.wall()
+    with core.lock:
+        reached = database.get("retention time", float, wall)
+        reached = min(max(wall, reached), reached + CATCHING_UP * elapsed)
+        database.set("retention time", reached)
+    return min(wall, reached)
 
 
 def prune(core: Core, now: float) -> int:

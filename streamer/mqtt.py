@@ -36,6 +36,9 @@ class MqttLink:
         self.backlog: set[asyncio.Task[bool]] = set()
         self._broker = broker
         self._status_topic = status_topic
+        # Kept on reconnecting, so that the broker ends the old connection at once. Left to time
+        # out, that one's will would say `offline` after the new one had said `online`.
+        self._identifier = f"inkridge{random.getrandbits(56):014x}"
         self._tls = broker.tls_context()
         self._is_version_5 = broker.protocol == "5"
         self._handlers: dict[str, Handler] = {}
@@ -125,7 +128,7 @@ class MqttLink:
             broker.port,
             username=broker.username,
             password=broker.password,
-            identifier=f"inkridge{random.getrandbits(56):014x}",
+            identifier=self._identifier,
             protocol=versions.V5 if self._is_version_5 else versions.V311,
             will=will,
             tls_context=self._tls,

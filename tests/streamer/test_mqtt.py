@@ -1,5 +1,6 @@
 import asyncio
 
+import aiomqtt
 import pytest
 
 from streamer.broker import Broker
@@ -60,3 +61,17 @@ async def test_a_failing_handler_does_not_stop_the_link(link, mosquitto):
             await link.publish("in", payload, 60)
         await until(handled.is_set)
     assert not link.is_connected
+
+
+async def test_a_connection_that_the_broker_thinks_alive_leaves_no_late_will(link, mosquitto):
+    async with subscriber(mosquitto.port) as seen, in_background(link.run()):
+        assert await seen.next_payload("status") == b"online"
+        old = link._client
+        # The copy keeps the broker's end open, as after a router has dropped the connection.
+        with old._client.socket().dup():
+            old._client._sock_close()
+            old._disconnected.set_exception(aiomqtt.MqttError("lost"))
+            await until(lambda: link._client not in (old, None))
+            await until(lambda: [m.payload for m in seen.on("status")].count(b"online") == 2)
+        await until(lambda: len(seen.on("status")) == 3)
+        assert seen.on("status")[-1].payload == b"online"

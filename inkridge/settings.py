@@ -38,6 +38,14 @@ class MqttSettings(Broker, frozen=True, kw_only=True):
                 raise ValueError("the embedded broker needs a `username` and a `password`")
             if self.protocol != "3.1.1":
                 raise ValueError('the embedded broker needs `protocol = "3.1.1"`')
+        if self.password and not self.username:
+            raise ValueError("a `password` needs a `username`")
+        if self.key_file and not self.cert_file:
+            raise ValueError("a `key_file` needs a `cert_file`")
+        try:
+            self.host.encode("idna")
+        except UnicodeError:
+            raise ValueError(f"the `host` {self.host!r} is not a name or an address") from None
 
 
 Pin = Annotated[int, Meta(ge=0, le=53)]
@@ -189,7 +197,12 @@ def convert(value: Any, kind: Any, key: str, file: Path) -> Any:
     def decode_path(wanted: type, text: Any) -> Path:
         if wanted is not Path or not isinstance(text, str):
             raise TypeError(f"Expected a path, got `{type(text).__name__}`")
-        return file.parent / Path(text).expanduser()
+        if "\0" in text:
+            raise ValueError("a path cannot hold a null character")
+        try:
+            return file.parent / Path(text).expanduser()
+        except RuntimeError:
+            raise ValueError(f"there is no home folder for {text!r}") from None
 
     try:
         return msgspec.convert(value, kind, dec_hook=decode_path)

@@ -104,6 +104,10 @@ def _check_references(settings: Settings) -> None:
     for key, door in doors:
         if door not in settings.doors:
             raise BadInput(f"{settings.path}: {key}: there is no [doors.{door}]")
+    for name, table in settings.doors.items():
+        if unknown := [factor for factor in table.factors if factor not in MODALITIES.names()]:
+            cause = f"unknown modality {unknown[0]!r}: choose from {', '.join(MODALITIES.names())}"
+            raise BadInput(f"{settings.path}: doors.{name}.factors: {cause}")
     if settings.time_zone is not None:
         try:
             ZoneInfo(settings.time_zone)

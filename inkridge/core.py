@@ -16,7 +16,16 @@ from inkridge.store.audit import Kind
 from inkridge.store.changes import Change
 from inkridge.store.database import StoreError
 from inkridge.store.directory import Directory
-from inkridge.store.records import IN_MEMORY, Enrolment, Person, Record
+from inkridge.store.records import (
+    EVERY_DOOR,
+    IN_MEMORY,
+    Enrolment,
+    Group,
+    Lockdown,
+    Person,
+    Record,
+    Schedule,
+)
 from inkridge.store.store import Store
 from streamer.clock import Clock
 from streamer.frames import Frame
@@ -144,7 +153,13 @@ class Core:
     def note_edit(self, actor: str, verb: str, records: Sequence[Record]) -> None:
         people = {_person_of(record) for record in records} - {None}
         person = people.pop() if len(people) == 1 else None
-        self.audit("change", verb, person=person, actor=actor, records=len(records))
+        what: dict[str, str] = {}
+        match records:
+            case [Lockdown(door=door)] if door != EVERY_DOOR:
+                what = {"door": door}
+            case [Group(name=name) | Schedule(name=name)]:
+                what = {"name": name}
+        self.audit("change", verb, person=person, actor=actor, records=len(records), **what)
 
     def absorb(self, changes: Iterable[Change]) -> None:
         """Bring memory up to date with changes that are now in the store."""

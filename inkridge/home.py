@@ -23,8 +23,10 @@ class Home:
 
     @classmethod
     def find(cls) -> Self:
+        if folder := os.environ.get("INKRIDGE_HOME"):
+            return cls(Path(folder).absolute())
         state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-        return cls(Path(os.environ.get("INKRIDGE_HOME") or Path(state) / "inkridge").absolute())
+        return cls((Path(state) / "inkridge").absolute())
 
     @property
     def settings(self) -> Path:

@@ -27,16 +27,18 @@ def parse_date(text: str) -> date:
         }
     except (ValueError, OverflowError):
         readings = set()
-    if len(readings) != 1 or not re.search(r"\d{4}", text):
+    has_whole_year = re.search(r"(?<!\d)(\d{4}|\d{8})(?!\d)", text)
+    if len(readings) != 1 or not has_whole_year:
         problem = "could mean more than one day" if readings else "is not a date"
         raise BadInput(f"{text!r} {problem}: write it as year-month-day, like 2030-06-30")
     return readings.pop()
 
 
 def parse_card(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,15}", text.strip()):
+    if not re.fullmatch(r"[0-9]{1,15}(\.0)?", text.strip()):
         raise BadInput(f"{text!r} is not a card number: write up to 15 digits and nothing else")
-    return int(text)
+    # A column of numbers with gaps is often saved as decimals.
+    return int(text.partition(".")[0])
 
 
 def parse_switch(text: str) -> bool:
@@ -64,9 +66,19 @@ def read_people(path: Path) -> list[dict[str, Any]]:
     from pipelines.tables import read_table
 
     table = read_table(path, required=("name",), most_megabytes=32)
-    columns = {re.sub(r"[ -]+", "_", heading.strip().lower()): heading for heading in table.header}
+    columns: dict[str, int] = {}
+    for position, heading in enumerate(table.header):
+        key = re.sub(r"[ -]+", "_", heading.strip().lower())
+        if key in columns:
+            raise BadInput(f"{path} has more than one column for {key}")
+        if key:
+            columns[key] = position
+            continue
+        for row, text in enumerate(table.text(position)):
+            if text:
+                raise table.error(row, f"{text[:40]!r} is in a column with no heading")
     # A misspelt `valid_until` would otherwise admit a guest for ever.
-    if unknown := columns.keys() - {"name", "", *PARSERS}:
+    if unknown := columns.keys() - {"name", *PARSERS}:
         known = ", ".join(["name", *PARSERS])
         raise BadInput(f"{path}: unknown column {min(unknown)!r}: the columns may be {known}")
     people: list[dict[str, Any]] = [{"name": name} for name in table.text("name")]

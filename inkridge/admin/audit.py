@@ -64,7 +64,9 @@ def _person_id(call: Call, name_or_id: str | None) -> str | None:
         return None
     # An erased person is in the log by id alone.
     is_id = len(name_or_id) == 36 and name_or_id.count("-") == 4
-    return name_or_id if is_id else directory.find(Person, name_or_id).id
+    if is_id and not directory.named(Person, name_or_id):
+        return name_or_id
+    return directory.find(Person, name_or_id).id
 
 
 def describe(call: Call, record: AuditRecord) -> dict[str, Any]:

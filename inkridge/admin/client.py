@@ -2,6 +2,7 @@
 
 import getpass
 import inspect
+import os
 import socket
 import time
 from collections.abc import Iterator
@@ -111,4 +112,8 @@ def _encode(value: Any) -> bytes:
 
 
 def _actor() -> str:
-    return f"command line ({getpass.getuser()})"
+    try:
+        return f"command line ({getpass.getuser()})"
+    except (KeyError, OSError):
+        # A container's user often has a number and no name.
+        return f"command line ({os.getuid()})"

@@ -8,25 +8,27 @@ import click
 
 from inkridge.admin.client import Caller
 from inkridge.commands.administering import Outcome, administers, columns
-from inkridge.commands.options import existing_file
+from inkridge.commands.options import config_option, existing_file, json_option
 
 EVERYONE = 100_000
 CLEARED = "none"
 
 
 @click.group(invoke_without_command=True)
-@click.option("--json", "as_json", is_flag=True, help="With no subcommand: list them as JSON.")
+@config_option
+@json_option
 @click.pass_context
-def command(ctx: click.Context, as_json: bool) -> None:
-    """Add, list, change and erase people.
+def command(ctx: click.Context, config: Path | None, as_json: bool) -> None:
+    """Add, list, change and erase people. With no subcommand, list them.
 
     \b
     Example:
       inkridge people add guest-1 --group visitors --valid-until 2030-06-30
     """
     if ctx.invoked_subcommand is None:
-        config = ctx.find_root().params.get("config")
-        ctx.invoke(list_people, as_json=as_json, config=config and Path(config))
+        ctx.invoke(list_people, as_json=as_json, config=config)
+    else:
+        ctx.default_map = {ctx.invoked_subcommand: {"as_json": as_json, "config": config}}
 
 
 def detail_options(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from inkridge.store.database import Database
 from streamer.clock import Clock
+from streamer.errors import BadInput
 
 TOLERANCE_SECONDS = 120.0
 
@@ -47,4 +48,9 @@ def in_zone(moment: datetime, time_zone: str | None) -> datetime:
     """Read a time that names no zone as the site's."""
     if moment.tzinfo:
         return moment
-    return moment.replace(tzinfo=ZoneInfo(time_zone)) if time_zone else moment.astimezone()
+    if time_zone:
+        return moment.replace(tzinfo=ZoneInfo(time_zone))
+    try:
+        return moment.astimezone()
+    except (ValueError, OverflowError):
+        raise BadInput(f"the time {moment} is out of range") from None

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -103,7 +104,7 @@ def test_enrolling_again_adds_unless_told_to_replace(initialised, signed):
         "name,groups,valid_until,card\nZoë,staff|default,2030-06-30,0042\nguest,,,\n",
         "\ufeffStaff list\r\n\r\nName;Groups;Valid until;CARD\r\n"
         "Zoë;Staff, default;30.06.2030;42\r\n;;;\r\nguest;;;\r\n",
-        'name\tgroups\tvalid-until\tcard\nZoë\tstaff;default\t"June 30, 2030"\t42\nguest\t\t\t\n',
+        'name\tgroups\tvalid-until\tcard\nZoë\tstaff;default\t"June 30, 2030"\t42.0\nguest\t\t\t\n',
     ],
 )
 def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, text):
@@ -127,6 +128,9 @@ def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, te
         ),
         ("name,valid_until\na,2030-06\n", "more than one day"),
         ("name,valid_until\na,47664\n", "not a date"),
+        ("name,valid_until\na,010230\n", "more than one day"),
+        ("name,valid until,valid_until\na,2030-01-01,\n", "more than one column"),
+        ("name,,card\na,2030-01-01,7\n", "line 2: '2030-01-01' is in a column with no heading"),
         ("name,expires\na,2030-01-01\n", "unknown column 'expires'"),
         ("name,groups\na,default\nb,nobody\n", "no group named 'nobody'"),
         ("name,card\na,1.2E+11\n", "not a card number"),
@@ -164,3 +168,28 @@ def test_policy_from_the_command_line(initialised):
     first = run("keys", "show", "door", "front").stdout
     assert run("keys", "rotate", "door", "front").stdout not in (first, "")
     assert "under way" in run("keys", "rotate", "door", "front", status=2).stderr
+
+
+def test_the_audit_log_says_what_was_changed_and_finds_a_name_like_an_id(initialised):
+    name = "6f1c0a52-7d0e-4c57-9a55-0c3f4f6e2b1d"
+    run("people", "add", name)
+    assert [record["result"] for record in as_json("audit", "--person", name)] == ["people.add"]
+    run("lockdown", "start", "front")
+    assert [each["result"] for each in as_json("audit", "--door", "front")] == ["lockdown.start"]
+    run("groups", "remove", "default")
+    assert as_json("audit", "--last", 1)[0]["detail"]["name"] == "default"
+    assert "out of range" in run("audit", "--since", "0001-01-01", status=2).stderr
+
+
+def test_options_may_come_before_the_subcommand_of_people(initialised, tmp_path):
+    assert json.loads(run("people", "--json", "list").stdout) == []
+    for after in ((), ("list",)):
+        assert "x.toml" in run("people", "--config", tmp_path / "x.toml", *after, status=2).stderr
+
+
+def test_commands_work_for_a_user_with_no_name_as_in_a_container(initialised, monkeypatch):
+    for variable in ("HOME", "XDG_STATE_HOME", "LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    run("people", "add", "guest")
+    assert as_json("audit", "--last", 1)[0]["detail"]["actor"] == f"command line ({os.getuid()})"

@@ -82,7 +82,8 @@ def _matching_steps(points: Points, curve: Points) -> NDArray[np.int64]:
     coarse = _affine(points) @ np.linalg.lstsq(_affine(points), curve[::_STEPS_BETWEEN, :2])[0]
     _, (own, steps) = align(coarse.astype(np.float32), curve[::2, :2].astype(np.float32))
     here = np.arange(_POINTS)
-    return steps[np.searchsorted(own, here)] + steps[np.searchsorted(own, here, "right") - 1]
+    first, last = np.searchsorted(own, here), np.searchsorted(own, here, "right") - 1
+    return np.asarray(steps[first] + steps[last])  # Their middle, since every other step was kept.
 
 
 @kernel

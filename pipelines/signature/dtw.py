@@ -47,6 +47,7 @@ def dtw_distances(
 @kernel
 def distance(first: Series, second: Series) -> float:
     """The summed Euclidean cost of the best path, for series already of moderate range."""
+    # A literal True would have the sweep compiled a second time.
     return _sweep(first, second, np.empty((1, 1, LANES), np.float32), np.True_)
 
 
@@ -92,7 +93,7 @@ def _centred(series: NDArray[Any], origin: NDArray[Any]) -> tuple[Series, float]
 
 @kernel
 def _sweep(
-    first: NDArray[Any], second: NDArray[Any], table: NDArray[Any], euclidean: bool
+    first: NDArray[Any], second: NDArray[Any], table: NDArray[Any], euclidean: bool | np.bool_
 ) -> float:
     """The last cell. `table` is (strips, steps, LANES) to keep every cell, else (1, 1, LANES)."""
     (n, features), m, keep = first.shape, len(second), int(table.shape[1] > 1)

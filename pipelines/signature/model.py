@@ -20,7 +20,6 @@ SHIPPED = Path(__file__).with_name("parameters.npz")
 
 PROMISED_RANDOM_RATE = 0.001
 _RANDOM_MARGIN = 3  # Strangers on an unseen corpus pass more often than those fitted on.
-_SKILLED_MARGIN = 0.5  # In score. Its forgers may be better, too.
 _OUT_OF_CHARACTER = -7.0  # The log of how often a writer signs no better than a forger would.
 
 
@@ -57,7 +56,7 @@ class Thresholds(msgspec.Struct, frozen=True):
         strangers = self.calibration.threshold(rate / _RANDOM_MARGIN, gallery_size)
         if rate > PROMISED_RANDOM_RATE:
             return strangers
-        return float(np.logaddexp(strangers, self.promise + _SKILLED_MARGIN))
+        return float(np.logaddexp(strangers, self.promise))
 
 
 class Decision(msgspec.Struct, frozen=True):

@@ -56,7 +56,7 @@ def enrol(series: Sequence[Series], radius: int | None) -> Enrolment:
 
 def three_vector(enrolment: Enrolment, probe: Series, radius: int | None) -> Vector:
     distances = [_distance(probe, series, radius) for series in enrolment.series]
-    vector = np.array([min(distances), max(distances), distances[enrolment.central]])
+    vector: Vector = np.array([min(distances), max(distances), distances[enrolment.central]])
     return vector / enrolment.means
 
 

@@ -17,7 +17,7 @@ from pipelines.signature.strokes import strokes_of
 from pipelines.signature.training.classifiers import fit_classifier
 from pipelines.signature.training.descriptor import fit_network
 from pipelines.signature.training.fusion import fit_fusion
-from pipelines.signature.training.thresholds import fit_thresholds
+from pipelines.signature.training.thresholds import default_thresholds, published_thresholds
 from pipelines.signature.training.trials import Measure, Trials, draw_trials, pooled, scored
 from pipelines.signature.training.writers import Writer, read_writers
 from streamer.errors import BadInput
@@ -45,10 +45,11 @@ def train(folders: list[Path], output: Path | None) -> str:
 def fit(corpora: Corpora, episodes: int = EPISODES) -> Model:
     motions = [[_upright(w) for w in corpus] for corpus in _prepared(corpora, DEFAULT_STAGES)]
     network = fit_network(motions, episodes)
-    fusions, scores = zip(*(_fit_scores(motions, network, on) for on in (True, False)), strict=True)
+    pressed, pressed_scores = _fit_scores(motions, network, pressure=True)
+    bare, bare_scores = _fit_scores(motions, network, pressure=False)
     classifiers, thresholds = _fit_published(_prepared(corpora, PUBLISHED_STAGES))
-    thresholds["default"] = fit_thresholds([*scores[0], *scores[1]], is_calibrated=True)
-    return Model(network, Decision(list(corpora), EVIDENCE, *fusions, classifiers, thresholds))
+    thresholds["default"] = default_thresholds(pressed_scores + bare_scores)
+    return Model(network, Decision(list(corpora), EVIDENCE, pressed, bare, classifiers, thresholds))
 
 
 def _prepared(corpora: Corpora, stages: Sequence[Stage]) -> list[list[Writer[Series]]]:
@@ -96,6 +97,6 @@ def _fit_published(
     vectors = [draw_trials(corpus, enrolled, _USUAL_COUNTS) for corpus in corpora]
     classifiers = {method: fit_classifier(method, pooled(vectors)) for method in METHODS}
     return classifiers, {
-        method: fit_thresholds([scored(v, classifier) for v in vectors], is_calibrated=False)
+        method: published_thresholds([scored(v, classifier) for v in vectors])
         for method, classifier in classifiers.items()
     }

@@ -33,7 +33,7 @@ def fit_network(corpora: Sequence[Sequence[Writer[Motion]]], episodes: int) -> N
     means, squares = ([np.zeros_like(weights) for weights in parameters] for _ in range(2))
     average = Network(*(weights.copy() for weights in network))
     for step in range(1, episodes + 1):
-        corpus = corpora[random.integers(len(corpora))]
+        corpus = corpora[int(random.integers(len(corpora)))]
         own, other = random.choice(len(corpus), 2, replace=False)
         motions = episode(corpus[own], corpus[other].genuine[0], random)
         gradients = loss_gradients(network, float(offset[0]), motions)[1]

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+
+from pipelines.evaluation.metrics import eer
+from pipelines.signature.modality import Signature
+from pipelines.signature.settings import SignatureSettings
+from pipelines.signature.training import fit
+from pipelines.signature.training.classifiers import nipals
+from pipelines.signature.training.descriptor import loss_gradients
+from pipelines.signature.training.episodes import episode
+from pipelines.signature.training.writers import Writer, read_writers
+from streamer.errors import BadInput
+from tests.parts import real_data
+
+
+def writer(signature, person):
+    return Writer([signature.synthesise(person, n) for n in range(6)], [signature.forge(person, 0)])
+
+
+def test_the_gradient_matches_the_loss(signature):
+    own, other = (writer(signature, n).map(lambda t: signature.extract(t).motion) for n in (0, 1))
+    motions = episode(own, other.genuine[0], np.random.default_rng(0))
+    network = signature.model.network
+    gradients = loss_gradients(network, -0.6, motions)[1]
+    for name, gradient in zip(network._fields, gradients, strict=False):
+        size = np.linalg.norm(gradient)
+        ahead, behind = (
+            network._replace(**{name: getattr(network, name) + step * gradient / size})
+            for step in (0.01, -0.01)
+        )
+        rise = loss_gradients(ahead, -0.6, motions)[0] - loss_gradients(behind, -0.6, motions)[0]
+        assert rise / 0.02 == pytest.approx(size, rel=0.25)
+
+
+def test_nipals_finds_the_principal_directions():
+    rows = np.random.default_rng(0).normal(size=(200, 3)) @ [[3, 1, 0], [0, 2, 1], [0, 0, 0.5]]
+    agreement = PCA(2).fit(rows).components_ @ nipals(rows - rows.mean(axis=0), 2)
+    assert np.abs(agreement) == pytest.approx(np.eye(2), abs=1e-6)
+
+
+def test_a_fitted_file_judges_new_writers(signature, tmp_path):
+    corpus = [writer(signature, person) for person in range(100, 124)]
+    fit({"synthetic": corpus}, episodes=20).save(tmp_path / "fitted.npz")
+    fitted = Signature(SignatureSettings(parameters=tmp_path / "fitted.npz"))
+    new = writer(signature, 0).map(fitted.extract)
+    template = fitted.enroll(new.genuine[:5])
+    own, forged = (fitted.compare(template, probe) for probe in (new.genuine[5], *new.forgeries))
+    assert forged < fitted.threshold() < own
+    assert fitted.version != signature.version
+
+
+def test_too_few_writers_are_refused(signature):
+    with pytest.raises(BadInput, match="small needs 10 writers"):
+        fit({"small": [writer(signature, 0)]})
+
+
+def test_the_shipped_parameters_keep_their_promises_on_svc2004(signature):
+    """They were fitted on this corpus: this catches code that has moved away from them."""
+    entries = signature.find_corpus(real_data("signature/svc2004_task2"))
+    writers = [each.map(signature.extract) for each in read_writers(entries)]
+    genuine, skilled, random = [], [], []
+    for each in writers:
+        template = signature.enroll(each.genuine[:5])
+        genuine += [signature.compare(template, probe) for probe in each.genuine[5:]]
+        skilled += [signature.compare(template, probe) for probe in each.forgeries]
+        random += [signature.compare(template, w.genuine[0]) for w in writers if w is not each]
+    threshold = signature.threshold()
+    assert eer(genuine, skilled) < 0.05
+    assert np.mean(np.array(skilled) >= threshold) <= 0.03
+    assert np.mean(np.array(random) >= threshold) <= 0.001
+    assert np.mean(np.array(genuine) < threshold) <= 0.15

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
@@ -37,6 +38,8 @@ _SMALL_AREA = 55
 _AMPLE_RIDGED_AREA = 130
 _FEWEST_MINUTIAE = 3
 _FEWEST_IMPORTED = 6
+_LEAST_ROOM = 200
+"""For each minutia, in standard pixels squared."""
 _AMPLE_MINUTIAE = 25
 _LOPSIDED = 0.45
 _RULED = 0.8
@@ -65,11 +68,16 @@ def assess(analysis: Analysis) -> Quality:
 
 
 def assess_imported(minutiae: Map) -> Quality:
-    """Raises `Refused` if there are too few minutiae to judge."""
+    """Raises `Refused` if there are too few minutiae to judge, or they cannot be a finger's."""
     count = len(np.unique(minutiae[:, [X, Y]] // 4, axis=0))
     if count < _FEWEST_IMPORTED:
         advice = f"the template has {count} minutiae, and at least {_FEWEST_IMPORTED} are needed"
         raise Refused("too_small", advice)
+    # Minutiae packed closer than any finger's would pair up with any others like them.
+    hull = cv2.convexHull(np.ascontiguousarray(minutiae[:, [X, Y]]))
+    if cv2.contourArea(hull) < _LEAST_ROOM * (len(minutiae) - 4):
+        advice = "the template's minutiae lie too close together for a finger: check its resolution"
+        raise Refused("unreadable", advice)
     return Quality(min(count / _AMPLE_MINUTIAE, 1) * 0.8, "too_small")
 
 

@@ -107,6 +107,12 @@ def test_a_record_of_one_point_many_times_is_refused():
         import_template(encode_record(heap, "iso", 1))
 
 
+def test_a_record_too_crowded_for_a_finger_is_refused():
+    crowd = np.random.default_rng(0).uniform(0, (70, 70, 1, 1, 1), (60, 5)).astype(np.float32)
+    with pytest.raises(Refused, match="too close together"):
+        import_template(encode_record(MinutiaRecord(300, 300, crowd), "iso", 1))
+
+
 @given(STANDARDS, st.integers(0, 255))
 def test_records_survive_a_round_trip(standard, count):
     minutiae = np.random.default_rng(count).integers(0, (500, 500, 7, 2, 2), (count, 5))

@@ -28,6 +28,8 @@ class Attendant:
 
     def __init__(self, core: Core, door: str, devices: Mapping[str, str]) -> None:
         """`devices` gives the modality of each device at this door."""
+        self.learns = True
+        """Whether a confident grant may join its template."""
         self._core = core
         self._door = door
         self._devices = devices
@@ -204,7 +206,7 @@ class Attendant:
         if self._shows_duress(attempt):
             person = core.directory.get(Person, attempt.evidence[0].enrolment.person)
             core.raise_alarm("duress", door=self._door, person=person)
-        elif reason is Reason.MATCH:
+        elif reason is Reason.MATCH and self.learns:
             self._learn(attempt)
 
     def _shows_duress(self, attempt: Attempt) -> bool:

@@ -80,6 +80,8 @@ class Player:
         self._segmenter = station.segmenter
         modalities = {name: each.modality for name, each in stations.items()}
         self._attendant = attendants_for(self._core, modalities)[door]
+        # Learning depends on the day, and a log must be judged alike whenever it is replayed.
+        self._attendant.learns = False
         self._claims_placed = 0
 
     async def play(

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from inkridge.cli import main
+from inkridge.galleries import Gallery
 from inkridge.replay import assert_replay
 
 HERE = Path(__file__).parent
@@ -45,3 +46,23 @@ def test_the_command_changes_nothing_and_repeats_itself(home):
             "match",
         ]
     assert (home / "store.sqlite").read_bytes() == before
+
+
+def test_a_replay_scores_alike_on_whatever_day_it_is_run(monkeypatch):
+    def run(*arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+    run("init", "--no-compile")
+    run("enroll", "writer", "signature", *(HERE / "front_pad").glob("*.csv"))
+    scores, verify = [], Gallery.verify
+
+    def noting(*arguments):
+        scores[-1].append((match := verify(*arguments)).score)
+        return match
+
+    monkeypatch.setattr(Gallery, "verify", noting)
+    for when in ((), ("--at", "2999-01-01")):
+        scores.append([])
+        run("replay", HERE / "front_pad/pad.hid", "--claim", "writer", *when)
+    assert len(scores[0]) == 4
+    assert scores[0] == scores[1]

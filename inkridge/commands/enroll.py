@@ -1,5 +1,6 @@
 """`inkridge enroll`."""
 
+import signal
 import time
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,9 @@ def command(
 
 def _follow(call: Caller, progress: dict[str, Any]) -> Any:
     shown = None
+    # A dropped SSH session must end the enrolment, as Ctrl-C does.
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     try:
         while progress["state"] == "waiting":
             if progress != shown:

@@ -108,11 +108,13 @@ async def test_the_command_line_works_through_the_running_gateway(site):
         await give(site, site.sample("signature", 1, attempt))
     assert json.loads((await enroll.communicate())[0])["samples"] == 5
 
-    interrupted = await start_command("enroll", "other", "signature")
-    await interrupted.stderr.readline()
-    interrupted.send_signal(signal.SIGINT)
-    assert await interrupted.wait() == 130
-    assert not site.gateway.guides.at("pad")
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
+        interrupted = await start_command("enroll", "other", "signature")
+        await interrupted.stderr.readline()
+        interrupted.send_signal(number)
+        status = await interrupted.wait()
+        assert not site.gateway.guides.at("pad")
+        assert status == 130
 
     assert await (await start_command("people", "disable", "writer")).wait() == 0
     assert not (await site.call("people.show", person="writer"))["enabled"]

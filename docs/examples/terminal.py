@@ -68,4 +68,9 @@ parser.add_argument("--gateway", default="gateway")
 parser.add_argument("--host", default="127.0.0.1")
 parser.add_argument("--port", type=int, default=18830)
 parser.add_argument("--username", default="inkridge")
-sys.exit(asyncio.run(verify(parser.parse_args())))
+try:
+    sys.exit(asyncio.run(verify(parser.parse_args())))
+except aiomqtt.MqttError as error:
+    parser.exit(2, f"the broker: {error}\n")
+except TimeoutError:
+    parser.exit(2, "no signed answer came: check the gateway, the names and TERMINAL_KEY\n")

@@ -169,6 +169,14 @@ async def test_the_example_terminal_works_on_the_starter_settings_and_embedded_b
         assert await example.stdout.readline() == b"granted (match)\n"
         assert await example.wait() == 0
 
+        refused = await asyncio.create_subprocess_exec(
+            *(sys.executable, ROOT / "docs/examples/terminal.py", "x", f"--port={broker.port}"),
+            env=os.environ | secrets | {"MQTT_PASSWORD": "guess"},
+            stderr=asyncio.subprocess.PIPE,
+        )
+        assert b"Traceback" not in (await refused.communicate())[1]
+        assert refused.returncode == 2
+
         for login in ({}, {"username": "inkridge", "password": "guess"}):
             with pytest.raises(aiomqtt.MqttError):
                 async with aiomqtt.Client("127.0.0.1", broker.port, **login):

@@ -34,6 +34,7 @@ def add(call: Call, arguments: FromSamples) -> dict[str, Any]:
             references.append(vetted(call.core, arguments.modality, sample))
         except Refused as refusal:
             raise Refused(refusal.code, f"{name}: {refusal}") from refusal
+    _refuse_copies(call, arguments.modality, dict(zip(samples, references, strict=True)))
     enrolled = store_enrolment(call, arguments, list(samples.values()), references)
     misfit = call.core.gallery(arguments.modality).modality.misfit(references)
     if misfit is not None:
@@ -67,3 +68,15 @@ async def cancel(call: Call, arguments: ById) -> Any:
     guide = call.gateway.guides.find(arguments.id)
     await guide.cancel()
     return guide.progress
+
+
+def _refuse_copies(call: Call, modality: str, references: dict[str, Any]) -> None:
+    """Copies would say that the person never varies, and their next attempt would be denied."""
+    matcher = call.core.gallery(modality).modality
+    imprints: dict[str, bytes] = {}
+    for name, features in references.items():
+        for earlier, known in imprints.items():
+            if matcher.is_copy(features, [known]):
+                raise Refused("copy", f"{name} is a copy of {earlier}: give separate samples")
+        if imprint := matcher.imprint(features):
+            imprints[name] = imprint

@@ -161,7 +161,11 @@ def describe(call: Call, person: Person) -> dict[str, Any]:
             # Whoever can read the broker must not learn which finger raises the alarm.
             del enrolment["duress"], enrolment["label"]
     names = [group.name for group in groups if group]
-    return {**asdict(person), "groups": names, "enrolments": enrolments}
+    described = {**asdict(person), "groups": names, "enrolments": enrolments}
+    if not call.is_private:
+        # A card number is enough to make a card that the access panel takes.
+        del described["card"]
+    return described
 
 
 def _save(call: Call, verb_name: str, person: Person) -> dict[str, Any]:

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -86,6 +87,8 @@ def test_a_failed_enrolment_stores_nothing(initialised, signed):
     good = [signed(1, n) for n in range(4)]
     dot = signed(1, 4, slice(3))
     assert dot.name in run("enroll", "writer", "signature", *good, dot, status=2).stderr
+    twin = shutil.copy(good[0], good[0].with_name("twin.csv"))
+    assert "is a copy of" in run("enroll", "writer", "signature", *good, twin, status=2).stderr
     assert "samples, not 1" in run("enroll", "writer", "signature", good[0], status=2).stderr
     assert "running gateway" in run("enroll", "writer", "signature", status=2).stderr
     assert as_json("people", "list") == []

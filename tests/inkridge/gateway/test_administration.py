@@ -41,7 +41,8 @@ async def test_people_are_administered_over_mqtt_by_administrators_alone(site):
         await office.request("people.disable", person="c")
         await office.request("people.erase", person="b")
         [person] = (await office.request("people.list"))["people"]
-        assert (person["name"], person["enabled"], person["card"]) == ("c", False, 7)
+        assert (person["name"], person["enabled"], "card" in person) == ("c", False, False)
+        assert (await site.call("people.show", person="c"))["card"] == 7
         for caller, verb, cause in [
             (desk, "people.list", "not allowed"),
             (office, "audit.list", "not allowed"),

@@ -62,8 +62,10 @@ async def test_svc2004_from_pen_bytes_to_signed_decisions(mosquitto, tmp_path):
                 clock.now = start = pen_clock.now = pen_clock.now + PAUSE
                 clock.epoch = time.time() - start
                 points = signature.read(corpus / f"U{writer}S{number}.TXT").points
-                # A clock that ran backwards in the corpus cannot do so on a wire.
-                points[:, 0] = np.maximum.accumulate(points[:, 0] - points[0, 0])
+                # The corpus repeats and reverses times, but USB carries one report a millisecond.
+                frames_apart = np.arange(len(points)) / 1000
+                elapsed = points[:, 0] - points[0, 0]
+                points[:, 0] = np.maximum.accumulate(elapsed - frames_apart) + frames_apart
                 reports = pen_reports(points)
                 (tmp_path / f"{writer}-{number}.hid").write_text(
                     format_hid_recorder(DESCRIPTOR, reports)

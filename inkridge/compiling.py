@@ -1,14 +1,39 @@
 """Fills Numba's cache ahead of time, so that no command or door waits for the compiler."""
 
+import logging
 import multiprocessing
 import os
 import signal
 from collections.abc import Collection
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from inkridge.commands.measuring import progress_bar
 from inkridge.settings import Settings
 from pipelines.registry import MODALITIES
+
+if TYPE_CHECKING:
+    from pipelines.modality import Modality
+
+logger = logging.getLogger(__name__)
+
+
+def load_matchers(settings: Settings, modalities: "Collection[Modality[Any, Any]]") -> None:
+    """Make them ready in this process, which never holds the compiler, even on a cold cache."""
+    from pipelines.kernel import NotCompiled, without_compiling
+
+    cold = {}
+    for modality in modalities:
+        try:
+            with without_compiling():
+                modality.warm_up()
+        except NotCompiled:
+            cold[modality.name] = modality
+    if cold:
+        logger.info("compiling the matchers, once: %s", ", ".join(cold))
+        compile_matchers(settings, list(cold))
+    for modality in cold.values():
+        modality.warm_up()
 
 
 def compile_matchers(settings: Settings, names: Collection[str] | None = None) -> None:

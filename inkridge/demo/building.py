@@ -14,7 +14,6 @@ from devices.ef01.emulator import Ef01Emulator
 from devices.hid.driver import HidPenDriver
 from devices.hid.emulator import MAX_PRESSURE, HidPenEmulator
 from inkridge.admin.verbs import Standing
-from inkridge.compiling import compile_matchers
 from inkridge.controller import Controller
 from inkridge.demo.ports import free_port
 from inkridge.gateway.gateway import Gateway, running
@@ -50,6 +49,7 @@ rule = "all"
 
 [devices.front-pad]
 driver = "hid"
+serial = "front-pad"
 door = "front"
 
 [devices.front-scanner]
@@ -60,6 +60,7 @@ port = "{folder}/front-scanner"
 
 [devices.vault-pad]
 driver = "hid"
+serial = "vault-pad"
 door = "vault"
 
 [devices.vault-scanner]
@@ -131,7 +132,6 @@ async def open_building(
             text += _CONSOLE_SETTINGS.format(port=console_port)
         initialise(home, text)
         settings = load_settings(home.settings)
-        await asyncio.to_thread(compile_matchers, settings, ("fingerprint", "signature"))
 
         pads = {f"{door}-pad": HidPenEmulator() for door in STAGED_DOORS}
         ports = [folder / f"{door}-scanner" for door in STAGED_DOORS]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import msgspec
 
 from inkridge.admin.verbs import Call, Standing, prepare
+from inkridge.compiling import load_matchers
 from inkridge.contacts.watch import DoorWatch
 from inkridge.contract.messages import Topics
 from inkridge.core import Core
@@ -103,9 +104,10 @@ class Gateway:
         """All the slow work, done before anyone can be kept waiting by it."""
         self.core.settings.check_whole()
         self.core.store.changes.check_index()
-        for name in {station.modality for station in self.stations.values()}:
-            self.core.gallery(name).modality.warm_up()
-            self.core.gallery(name).load_all()
+        galleries = {self.core.gallery(station.modality) for station in self.stations.values()}
+        load_matchers(self.core.settings, [gallery.modality for gallery in galleries])
+        for gallery in galleries:
+            gallery.load_all()
         self.courier.settle_interrupted_grants()
         self.core.audit("system", "started")
 

@@ -95,6 +95,16 @@ def _grow(probe: Map, reference: Map, pairs: Pairs, distances: Distances) -> tup
 
 
 @kernel
+def _place_of_highest(values: Map) -> int:
+    """A kernel that calls `np.argmax` imports SciPy when it is loaded."""
+    place = 0
+    for k in range(1, len(values)):
+        if values[k] > values[place]:
+            place = k
+    return place
+
+
+@kernel
 def match(probe: Probe, record: Record, scorers: Map) -> tuple[float, Map, Pairs]:
     """The best placement's score, its clues and its pairs of minutiae."""
     best, best_clues, best_pairs = NO_MATCH, np.zeros(CLUES, np.float32), np.empty((0, 2), np.int64)
@@ -108,7 +118,7 @@ def match(probe: Probe, record: Record, scorers: Map) -> tuple[float, Map, Pairs
     totals = support(fits, alike, distances)
     needed = 0.0
     for _ in range(_PLACEMENTS):
-        seed = int(np.argmax(totals))
+        seed = _place_of_highest(totals)
         backing = totals[seed]
         if backing <= needed or best > _CERTAIN:
             break

@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+import pytest
+
+from pipelines.registry import MODALITIES
+
+LOAD = """
+import sys
+from inkridge.compiling import load_matchers
+from inkridge.settings import Settings
+modality = Settings().modality(sys.argv[1])
+load_matchers(Settings(), [modality])
+"""
+
+AT_A_DOOR = """
+from numba.core import event
+from inkridge.store.encoding import decode_sample, encode_sample, pack_arrays
+
+def stored(template):
+    arrays = pack_arrays(modality.dump(template))
+    return modality.load({name: array.restore() for name, array in arrays.items()})
+
+def captured(attempt):
+    return modality.extract(decode_sample(encode_sample(modality.synthesise(3, attempt))))
+
+# Loading from the cache takes this lock too.
+with event.install_recorder("numba:compiler_lock") as recorder:
+    *references, learnt, probe = map(captured, range(modality.guided_references + 2))
+    modality.vet_reference(probe)
+    modality.misfit(references)
+    index = modality.index()
+    for n in range(900):
+        if n < 2:
+            template = stored(modality.enroll(references, [learnt][:n]))
+        index.add(str(n), template)
+    index.search(probe, 8)
+    modality.should_learn(template, probe)
+    modality.explain(template, probe)
+    modality.is_copy(probe, [modality.imprint(each) for each in references])
+assert not recorder.buffer, "a kernel was left out of warm_up"
+"""
+
+# Numba imports the first only to compile, and the second for kernels such as np.argmax.
+IS_LIGHT = """
+assert not {"numba.cpython.printimpl", "scipy.linalg"} & set(sys.modules)
+"""
+
+
+@pytest.mark.parametrize("name", MODALITIES.names())
+def test_a_loaded_matcher_needs_neither_the_compiler_nor_scipy(name):
+    subprocess.run([sys.executable, "-c", LOAD + AT_A_DOOR + IS_LIGHT, name], check=True)
+
+
+def test_a_cold_cache_is_filled_by_another_process(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    subprocess.run([sys.executable, "-c", LOAD + IS_LIGHT, "iris"], check=True)
+    assert list(tmp_path.rglob("*.nbc"))

@@ -31,7 +31,7 @@ class Template:
         arrays = {
             **_joined("motions", self.verifier.motions),
             "originals": np.array([self.verifier.originals]),
-            "habits": self.verifier.references.habits,
+            "habits": self.verifier.habits,
         }
         if self.published:
             arrays |= _joined("series", self.published.series)

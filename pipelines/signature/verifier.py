@@ -1,5 +1,8 @@
 """The default method: templates, and what they say about a probe."""
 
+import threading
+import weakref
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,10 +18,18 @@ _ASPECTS = {
     "pressure": ("pressure", "pressing"),
     "timing": ("learnt_warping",),
 }
+MOST_DESCRIBED = 32
+
+_described_lately: "deque[weakref.ref[Verifier]]" = deque()
+_described_lock = threading.Lock()
 
 
 class Verifier:
-    """One writer's motions, lying the same way. The first `originals` were enrolled, not learnt."""
+    """One writer's motions, lying the same way. The first `originals` were enrolled, not learnt.
+
+    Descriptions take ten times the motions' memory, and a millisecond to make. So a verifier that
+    comes from a store, with its `habits`, has them only while it is among the latest used.
+    """
 
     def __init__(
         self, motions: Sequence[Motion], originals: int, model: Model, habits: Vector | None = None
@@ -28,7 +39,11 @@ class Verifier:
         self._model = model
         self._has_pressure = all(map(has_pressure, motions))
         self._described: dict[tuple[bool, int], References] = {}
-        self.references = self._references(self._has_pressure, len(motions), habits)
+        self._is_stored = habits is not None
+        whole = (self._has_pressure, len(motions))
+        self._habits: dict[tuple[bool, int], Vector] = {}
+        self.habits = self._references(*whole).habits if habits is None else habits
+        self._habits[whole] = self.habits
 
     def score(self, probe: Motion, originals_only: bool = False) -> float:
         references, probe = self.comparable(probe, originals_only)
@@ -55,8 +70,19 @@ class Verifier:
         count = self.originals if originals_only else len(self.motions)
         return self._references(pressure, count), probe if pressure else without_pressure(probe)
 
-    def _references(self, pressure: bool, count: int, habits: Vector | None = None) -> References:
-        if (pressure, count) not in self._described:
+    def _references(self, pressure: bool, count: int) -> References:
+        key = (pressure, count)
+        if (references := self._described.get(key)) is None:
             motions = [m if pressure else without_pressure(m) for m in self.motions[:count]]
-            self._described[pressure, count] = References(motions, self._model.network, habits)
-        return self._described[pressure, count]
+            references = References(motions, self._model.network, self._habits.get(key))
+            self._described[key], self._habits[key] = references, references.habits
+            if self._is_stored:
+                self._take_place_of_oldest()
+        return references
+
+    def _take_place_of_oldest(self) -> None:
+        # Weakly, so that nothing stays of a writer who is erased.
+        with _described_lock:
+            _described_lately.append(weakref.ref(self))
+            if len(_described_lately) > MOST_DESCRIBED and (old := _described_lately.popleft()()):
+                old._described.clear()

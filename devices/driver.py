@@ -24,6 +24,16 @@ class DeviceFault(Exception):
 class DriverSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A device's table in the settings file, less `driver` and `door`. Subclasses add the keys."""
 
+    @property
+    def selector(self) -> tuple[str, ...]:
+        """A kind of address, and then the values that pick out the device. "" matches any."""
+        return ()
+
+    def overlaps(self, other: "DriverSettings") -> bool:
+        """Whether one device could answer to both."""
+        pairs = list(zip(self.selector, other.selector, strict=False))
+        return bool(pairs) and all(ours == theirs or "" in (ours, theirs) for ours, theirs in pairs)
+
 
 @dataclass(frozen=True, slots=True)
 class Feedback:

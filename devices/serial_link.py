@@ -21,7 +21,7 @@ BUFFER_LIMIT = 1 << 20
 BY_ID = Path("/dev/serial/by-id")
 PRIMARY_UART = Path("/dev/serial0")
 
-Port = Annotated[str, msgspec.Meta(pattern=r"^(/.+|socket://[^/]+:\d+)$")]
+Port = Annotated[str, msgspec.Meta(pattern=r"^(/[^\0]+|socket://[^/]+:\d+)$")]
 Parity = Literal["none", "odd", "even"]
 _PARITIES = {"none": serialx.Parity.NONE, "odd": serialx.Parity.ODD, "even": serialx.Parity.EVEN}
 _PORT_ERRORS = (OSError, ValueError, termios.error, serialx.SerialException)
@@ -33,6 +33,14 @@ logging.getLogger("serialx").setLevel(logging.INFO)
 class SerialSettings(DriverSettings, frozen=True, kw_only=True):
     port: Port
     """A path, best one under /dev/serial/by-id, or `socket://host:port`."""
+
+    @property
+    def selector(self) -> tuple[str, ...]:
+        return port_selector(self.port)
+
+
+def port_selector(port: str) -> tuple[str, ...]:
+    return ("path", os.path.realpath(port)) if port.startswith("/") else ("url", port.lower())
 
 
 class _Inbox(asyncio.Protocol):

@@ -30,7 +30,7 @@ password = "{password}"
 [doors.front]
 rule = "any"
 
-# `inkridge devices` prints such a table for each device that is plugged in.
+# Any one USB tablet. Replace this with the tables that `inkridge devices` prints.
 [devices.pad]
 driver = "hid"
 door = "front"

@@ -20,7 +20,8 @@ _numbers = count(1)
 def one_door(keys=""):
     """`keys` go into the door's table, and may open further tables."""
     return (
-        '[devices.reader]\ndriver = "hid"\ndoor = "front"\n[terminals.desk]\ndoors = ["front"]\n'
+        '[devices.reader]\ndriver = "hid"\nserial = "reader"\ndoor = "front"\n'
+        '[terminals.desk]\ndoors = ["front"]\n'
         f"[doors.front]\nfailures_before_delay = 0\n{keys}\n"
     )
 

@@ -33,7 +33,8 @@ FIRST_PROBE = 10
 def doors(count: int) -> str:
     names = [f"d{n}" for n in range(count)]
     tables = [f"[doors.{name}]\nfailures_before_delay = 0" for name in names]
-    tables += [f'[devices.pad{n}]\ndriver = "hid"\ndoor = "d{n}"' for n in range(count)]
+    pad = '[devices.pad{0}]\ndriver = "hid"\nserial = "{0}"\ndoor = "d{0}"'
+    tables += map(pad.format, range(count))
     return "\n".join([*tables, f"[terminals.desk]\ndoors = {json.dumps(names)}"])
 
 

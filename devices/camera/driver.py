@@ -34,6 +34,10 @@ class CameraSettings(DriverSettings, frozen=True, kw_only=True):
     """The square to use: left, top and side. Unset: the central one for a palm, all for an iris."""
     steady_seconds: Annotated[float, msgspec.Meta(gt=0, le=5)] = 0.4
 
+    @property
+    def selector(self) -> tuple[str, ...]:
+        return "path", os.path.realpath(self.path)
+
 
 class CameraDriver(Driver):
     Settings = CameraSettings

@@ -31,6 +31,10 @@ class FolderSettings(DriverSettings, frozen=True, kw_only=True):
     settle_seconds: Annotated[float, msgspec.Meta(ge=0, le=5)] = 0.1
     """How long a closed file must stay untouched, for writers that reopen it."""
 
+    @property
+    def selector(self) -> tuple[str, ...]:
+        return "path", os.path.realpath(self.path)
+
 
 class FolderDriver(Driver):
     Settings = FolderSettings

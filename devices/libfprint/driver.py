@@ -25,6 +25,10 @@ class LibfprintSettings(DriverSettings, frozen=True, kw_only=True):
     continuous: bool = False
     """The maker rates it for continuous use, so it need not rest when libfprint says so."""
 
+    @property
+    def selector(self) -> tuple[str, ...]:
+        return "libfprint", self.kind
+
 
 class LibfprintDriver(Driver):
     Settings = LibfprintSettings

@@ -24,6 +24,10 @@ class UsbPenSettings(PenSettings, frozen=True, kw_only=True):
     usb_port: str = ""
     """The socket, which tells apart tablets that are otherwise identical."""
 
+    @property
+    def selector(self) -> tuple[str, ...]:
+        return "usb pen", self.usb_id.lower(), self.serial, self.usb_port
+
 
 @dataclass(frozen=True, slots=True)
 class Node:
@@ -40,7 +44,7 @@ class Node:
         return self.usb_id, self.serial, self.usb_port
 
     def matches(self, settings: UsbPenSettings) -> bool:
-        wanted = settings.usb_id.lower(), settings.serial, settings.usb_port
+        _, *wanted = settings.selector
         return all(want in ("", have) for want, have in zip(wanted, self.identity, strict=True))
 
 
@@ -71,8 +75,8 @@ def found_devices(nodes: Sequence[Node], access: int) -> list[FoundDevice]:
         settings: dict[str, str | int] = {"usb_id": node.usb_id}
         if node.serial:
             settings["serial"] = node.serial
-        alike = [other for other in tablets.values() if other.usb_id == node.usb_id]
-        if sum(node.serial in ("", other.serial) for other in alike) > 1:
+        serials = [other.serial for other in tablets.values() if other.usb_id == node.usb_id]
+        if sum(node.serial == serial or "" in (node.serial, serial) for serial in serials) > 1:
             settings["usb_port"] = node.usb_port
         problem = "" if os.access(node.path, access) else no_permission(node.path)
         found.append(FoundDevice(node.name or node.usb_id, settings, problem))

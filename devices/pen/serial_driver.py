@@ -9,7 +9,7 @@ from devices.pen.driver import PenDriver, S
 from devices.pen.packets import split_at_packets
 from devices.pen.settings import PenSettings
 from devices.pen.timing import patience, spread
-from devices.serial_link import Port, SerialLink
+from devices.serial_link import Port, SerialLink, port_selector
 
 REPLY_SECONDS = 0.2
 MOST_QUERIES = 20
@@ -20,6 +20,10 @@ RESTART_SECONDS = 2.0
 
 class SerialPenSettings(PenSettings, frozen=True, kw_only=True):
     port: Port
+
+    @property
+    def selector(self) -> tuple[str, ...]:
+        return port_selector(self.port)
 
 
 class SerialPenDriver(PenDriver[S]):

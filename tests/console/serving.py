@@ -12,7 +12,7 @@ TABLES = """
 [doors.front]
 failures_before_delay = 0
 [devices.scanner]
-driver = "hid"
+driver = "libfprint"
 door = "front"
 """
 PAD_AT_THE_DOOR = '[devices.page]\ndriver = "console"\ndoor = "front"\n'

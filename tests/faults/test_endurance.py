@@ -22,7 +22,7 @@ from tests.parts import rounds
 from tests.rig import Rig, hands, settings_for, until
 
 PAD = "[doors.desk]\nsearch_everyone = true\nfailures_before_delay = 0\n"
-PAD += '[devices.pad]\ndriver = "hid"\ndoor = "desk"'
+PAD += '[devices.pad]\ndriver = "hid"\nserial = "pad"\ndoor = "desk"'
 STAGES = 10
 
 

@@ -1,0 +1,43 @@
+"""A device that two entries could open might serve either door."""
+
+import pytest
+
+from devices.pen.identity import Node, found_devices
+from inkridge.settings_file import parse_settings
+from streamer.errors import BadInput
+
+HUION = {"driver": "hid", "usb_id": "256c:006d"}
+
+
+def check(folder, *tables):
+    devices = {f"d{number}": table for number, table in enumerate(tables)}
+    parse_settings({"devices": devices}, folder / "settings.toml").check_whole()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"driver": "hid"}, {"driver": "hid"}),
+        (HUION, {"driver": "hid"}),
+        (HUION, {"driver": "evdev", "usb_id": "256C:006D"}),
+        ({**HUION, "serial": "A"}, {**HUION, "usb_port": "usb-1.2"}),
+        ({"driver": "stu"}, {"driver": "stu"}),
+        ({"driver": "folder", "path": "scans"}, {"driver": "folder", "path": "link"}),
+        ({"driver": "libfprint"}, {"driver": "libfprint", "kind": "uru4000"}),
+        ({"driver": "ef01", "port": "/dev/ttyS9"}, {"driver": "topaz", "port": "/dev//ttyS9"}),
+        ({"driver": "ef01", "port": "socket://a:1"}, {"driver": "ef01", "port": "socket://A:1"}),
+    ],
+)
+def test_two_entries_for_one_device_are_refused(tmp_path, first, second):
+    (tmp_path / "link").symlink_to("scans")
+    with pytest.raises(BadInput, match=r"devices\.d0 and devices\.d2 could open the same device"):
+        check(tmp_path, first, {"driver": "gt511", "port": "/dev/ttyS8"}, second)
+
+
+def test_what_discovery_prints_tells_every_tablet_apart(tmp_path):
+    serials = ["A", "B", "B", ""]
+    nodes = [Node("/absent", "", "256c:006d", s, f"usb-1.{n}") for n, s in enumerate(serials)]
+    nodes.append(Node("/absent", "", "056a:0374", "", "usb-2"))
+    found = found_devices(nodes, 0)
+    assert len(found) == 5
+    check(tmp_path, *({"driver": "hid", **each.settings} for each in found))

@@ -19,6 +19,7 @@ from streamer.errors import BadInput
 MOST_MEGABYTES = 512
 MOST_CELLS = 50_000_000
 MOST_COLUMNS = 100_000
+LONGEST_LINE = 4 << 20
 
 _TITLE_ROWS = 40
 _CELLS_PER_CHUNK = 1 << 18
@@ -44,7 +45,9 @@ class Table:
         self.name = name
         self.header = header
         self.lines = lines
-        self._names = [column.casefold() for column in header]
+        self._positions: dict[str, list[int]] = {}
+        for position, column in enumerate(header):
+            self._positions.setdefault(column.casefold(), []).append(position)
         self._cells = cells
         self._separator = sep
         self._decimal_mark = ""
@@ -53,7 +56,7 @@ class Table:
         return len(self._cells)
 
     def __contains__(self, column: str) -> bool:
-        return column.casefold() in self._names
+        return column.casefold() in self._positions
 
     def error(self, row: int | np.integer, cause: str) -> BadInput:
         """An error that names the file and the line of a row."""
@@ -89,7 +92,7 @@ class Table:
         self, **added: Iterable[object]
     ) -> tuple[list[str], Iterator[Sequence[object]]]:
         """The header and rows, with these columns last, in place of any that have their names."""
-        kept = [position for position, name in enumerate(self._names) if name not in added]
+        kept = [n for n, name in enumerate(self.header) if name.casefold() not in added]
         rows = zip(self._cells, *added.values(), strict=True)
         header = [*(self.header[position] for position in kept), *added]
         return header, ([*(cells[n] for n in kept), *more] for cells, *more in rows)
@@ -97,10 +100,10 @@ class Table:
     def _position(self, column: str | int) -> int:
         if isinstance(column, int):
             return column
-        count = self._names.count(column.casefold())
-        if count != 1:
-            raise BadInput(f"{self.name} has {count or 'no'} columns named {column!r}")
-        return self._names.index(column.casefold())
+        positions = self._positions.get(column.casefold(), [])
+        if len(positions) != 1:
+            raise BadInput(f"{self.name} has {len(positions) or 'no'} columns named {column!r}")
+        return positions[0]
 
     def _with_decimal_points(self, cells: NDArray[Any]) -> NDArray[Any]:
         """A table keeps to one decimal mark: the other can only be grouping thousands."""
@@ -198,6 +201,10 @@ def _check_text(content: bytes, name: str) -> None:
         raise BadInput(f"{name} is empty")
     if sum(map(content.count, b"\n\t;,")) > 2 * MOST_CELLS:
         raise BadInput(f"{name} has more than {MOST_CELLS:,} cells")
+    start = 0
+    while (end := start + LONGEST_LINE) < len(content):
+        if not (start := 1 + max(content.rfind(ending, start, end + 1) for ending in b"\r\n")):
+            raise BadInput(f"{name} has a line longer than the limit of {LONGEST_LINE >> 20} MB")
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -265,6 +272,9 @@ def _collect(content: bytes, name: str, separator: str, above: int, header: list
             if len(pending) >= _CELLS_PER_CHUNK:
                 if len(lines) * width > MOST_CELLS:
                     raise BadInput(f"{name} has more than {MOST_CELLS:,} cells")
+                # Filling out short rows would make a small file take any amount of memory.
+                if len(lines) * width > len(content) + 4 * _CELLS_PER_CHUNK:
+                    raise csv.Error(f"the rows lack most of the header's {width:,} cells")
                 chunks.append(np.strings.strip(np.array(pending, _TEXT)))
                 pending.clear()
     except csv.Error as error:

@@ -36,8 +36,9 @@ def read_log(path: Path, descriptor: Path | None) -> Iterator[Entry]:
             yield from read_own_recording(file)
             return
         text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-        head = text.readlines(HEAD_BYTES)
-        lines = chain(head, text)
+        rest = _lines_of(text)
+        head = _head(rest)
+        lines = chain(head, rest)
         match _format_of(head):
             case "hid_recorder":
                 yield from read_hid_recorder(lines, interfaces)
@@ -49,6 +50,21 @@ def read_log(path: Path, descriptor: Path | None) -> Iterator[Entry]:
                 raise BadInput(
                     "this is not a log of `inkridge record`, hid-recorder, usbhid-dump or evemu"
                 )
+
+
+def _lines_of(text: TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(HEAD_BYTES):
+        if len(line) == HEAD_BYTES:
+            raise BadInput(f"this is not a log: a line is longer than {HEAD_BYTES >> 20} MB")
+        yield line
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    while size < HEAD_BYTES and (line := next(lines, "")):
+        head.append(line)
+        size += len(line)
+    return head
 
 
 def _format_of(lines: Iterable[str]) -> str | None:

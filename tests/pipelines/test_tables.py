@@ -108,3 +108,19 @@ def test_any_text_gives_whole_columns_or_bad_input(text, named):
         message = "file"
         assert len(values) == len(table.text(1)) == len(table)
     assert message.startswith("file")
+
+
+def test_an_endless_line_is_refused_before_it_is_split():
+    with pytest.raises(BadInput, match="a line longer than the limit of 4 MB"):
+        parse_table(b"a,b\n1,2\n" + b"ab," * 1_400_000, "t.csv", ["a"])
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r"])
+def test_a_long_file_of_short_lines_is_read(ending):
+    content = b"a,b" + ending + (b"x" * 999 + b",2" + ending) * 9000
+    assert len(parse_table(content, "t.csv", ["a"])) == 9000
+
+
+def test_a_wide_header_over_short_rows_cannot_fill_the_memory():
+    with pytest.raises(BadInput, match="lack most of the header's 1,001 cells"):
+        parse_table(b"t" + b",a" * 1000 + b"\n1" * 10_000, "t.csv", ["t"])

@@ -34,3 +34,9 @@ def test_another_kind_of_file_is_bad_input(decode):
     result = decode("hello")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "not a log" in result.stderr
+
+
+@pytest.mark.parametrize("start", ["", format_hid_recorder(DESCRIPTOR, [])], ids=["bare", "log"])
+def test_an_endless_line_is_not_read_to_its_end(decode, start):
+    result = decode(start + "\0" * 2**21)
+    assert (result.exit_code, "a line is longer than 1 MB" in result.stderr) == (2, True)

@@ -70,7 +70,8 @@ async def test_other_sites_and_other_names_are_refused(mosquitto):
         for host, status in hosts.items():
             response = await owner.send("GET", "/login", {"Host": host, "Origin": None})
             assert response.status == status, host
-        for verb in ("keys.show", "console.password", "console.link", "judge"):
+        closed = ("keys.show", "console.password", "console.link", "judge", "gateways.invite")
+        for verb in (*closed, "audit.signature", "audit.note_backup"):
             assert (await owner.send("POST", f"/api/call/{verb}", json={})).status == 403
         for body in (b"", b"[1]", b"\xff", b'{"a":' + b"[" * 100_000):
             assert (await owner.send("POST", STATUS, data=body)).status == 400

@@ -10,8 +10,11 @@ from inkridge.contract.reasons import Reason
 from inkridge.store.audit import Kind
 from pipelines.registry import MODALITIES
 
-# By their first word. Keys and the password are left to a shell on the box.
-OPEN_VERBS = ("status", "people", "groups", "schedules", "lockdown", "enrolment", "audit", "site")
+# By name or first word. Keys, kept signatures and the password are left to a shell on the box.
+OPEN_VERBS = {
+    *("status", "people", "groups", "schedules", "lockdown", "enrolment", "site"),
+    *("audit.list", "audit.verify"),
+}
 
 routes = web.RouteTableDef()
 
@@ -19,7 +22,7 @@ routes = web.RouteTableDef()
 @routes.post("/api/call/{verb}")
 async def call(request: web.Request) -> web.Response:
     verb = request.match_info["verb"]
-    if verb.partition(".")[0] not in OPEN_VERBS:
+    if not OPEN_VERBS & {verb, verb.partition(".")[0]}:
         return refusal(403, f"the console may not call {verb[:64]!r}")
     data = await read_json(request, dict[str, Any])
     return answer(await request.app[CONSOLE].call(request, verb, data))

@@ -10,8 +10,10 @@ from click.testing import CliRunner
 from devices.driver import FoundDevice
 from devices.hid.driver import HidPenDriver
 from inkridge.cli import main
+from inkridge.doctor.state import check_permissions
 from inkridge.home import Home
 from inkridge.initialise import initialise, starter_settings
+from inkridge.settings_file import parse_settings
 from tests.doors import READER, JumpyClock, controlling, known, one_door, touch
 from tests.rig import rig, settings_for, until
 
@@ -80,3 +82,16 @@ async def test_both_kinds_of_wrong_clock_show_while_the_gateway_runs(mosquitto, 
     assert set(problems) == {"clock", "door front"}
     assert "s behind, so it refuses every grant" in problems["door front"]
     assert "before the last record" in problems["clock"]
+
+
+@pytest.mark.parametrize("keys", [{"cert_file": "key"}, {"cert_file": "crt", "key_file": "key"}])
+def test_the_consoles_private_key_is_a_secret(tmp_path, keys):
+    home = Home.find()
+    initialise(home, starter_settings("gateway"))
+    for name in ("crt", "key"):
+        (tmp_path / name).touch()
+        (tmp_path / name).chmod(0o644)
+    settings = parse_settings({"console": keys}, tmp_path / "settings.toml")
+    problems = [each.message for each in check_permissions(home, settings) if each.level != "ok"]
+    assert f"others may read {tmp_path / 'key'}: chmod go= {tmp_path / 'key'}" in problems
+    assert not any("crt" in problem for problem in problems)

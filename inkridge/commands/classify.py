@@ -38,18 +38,22 @@ def command(names: tuple[str, ...], ridges: str, dpi: float | None, as_json: boo
     Example:
       inkridge classify prints/*.png > classes.csv
     """
+    from pipelines.evaluation.parallel import parallel_map
     from pipelines.fingerprint.classes.classifier import classify, read_picture
 
-    rows: list[tuple[str, str | None, float | None]] = []
-    problems = []
+    def judge(name: str) -> tuple[tuple[str, str | None, float | None], str]:
+        shown = click.format_filename(name)
+        try:
+            pattern = classify(*read_picture(Path(name), dpi), ridges)
+        except BadInput as error:
+            return (shown, None, None), f"{shown}: {error}"
+        return (shown, pattern.name, round(pattern.confidence, 3)), ""
+
+    rows, problems = [], []
     with progress_bar("Classifying") as progress:
-        for name in names:
-            try:
-                pattern = classify(*read_picture(Path(name), dpi), ridges)
-                rows.append((name, pattern.name, round(pattern.confidence, 3)))
-            except BadInput as error:
-                rows.append((name, None, None))
-                problems.append(f"{name}: {error}")
+        for row, problem in parallel_map(judge, names):
+            rows.append(row)
+            problems += [problem] if problem else []
             progress(1 / len(names))
     for problem in problems:
         warn(problem)

@@ -5,6 +5,7 @@ from typing import Literal
 
 import click
 
+from inkridge.commands.measuring import spare
 from inkridge.commands.options import dpi_option, echo_json, existing_file, json_option, new_file
 from inkridge.home import replacing
 from streamer.errors import BadInput
@@ -42,6 +43,7 @@ def command(
 
     if output.suffix.lower() in SUFFIXES_OF_PICTURES:
         raise BadInput(f"{output} is named like an image: end the template's name in .iso or .ansi")
+    spare([image], output)
     sample = read_sample(image, dpi)
     if not isinstance(sample, GreyImage):
         raise BadInput(f"{image} is a template already: convert takes an image")

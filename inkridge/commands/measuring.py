@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -57,6 +58,8 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json:
     if as_json:
         echo_json([dict(zip(header, row, strict=True)) for row in rows])
     else:
+        # Whatever the locale, since tables are read back as UTF-8.
+        cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
         write_table(sys.stdout, header, rows)
 
 

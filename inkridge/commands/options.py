@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,15 @@ class _NewFile(click.Path):
 new_file = _NewFile(dir_okay=False, writable=True, path_type=Path)
 
 
+class NumberRange(click.FloatRange):
+    """click lets NaN through, since it is neither below a range nor above it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number", param, ctx)
+        return number
+
+
 def _inherit_config(ctx: click.Context, _: click.Parameter, config: Path | None) -> Path | None:
     before_command = ctx.find_root().params.get("config")
     return config or (Path(before_command) if before_command else None)
@@ -37,7 +47,7 @@ config_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 dpi_option = click.option(
     "--dpi",
-    type=click.FloatRange(250, 1000),
+    type=NumberRange(250, 1000),
     help="A fingerprint's resolution. [default: the file's if plausible, else 500]",
 )
 

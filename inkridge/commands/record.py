@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inkridge.commands.options import config_option, echo_json, json_option, new_file
+from inkridge.commands.options import NumberRange, config_option, echo_json, json_option, new_file
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "--driver", metavar="NAME", help="A driver, for a device that is not in the settings."
 )
 @click.option("--set", "keys", metavar="KEY=VALUE", multiple=True, help="One of the driver's keys.")
-@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="[default: until Ctrl-C]")
+@click.option("--seconds", type=NumberRange(0, min_open=True), help="[default: until Ctrl-C]")
 @config_option
 @json_option
 def command(

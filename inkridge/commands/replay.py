@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkridge.commands.options import config_option, echo_json, existing_file, json_option
+from inkridge.commands.options import (
+    NumberRange,
+    config_option,
+    echo_json,
+    existing_file,
+    json_option,
+)
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -30,7 +36,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--speed",
-    type=click.FloatRange(0, min_open=True),
+    type=NumberRange(0, min_open=True),
     default=math.inf,
     help="1 is real time. [default: as fast as possible]",
 )

@@ -64,6 +64,8 @@ def fit(
     from pipelines.fusion.score_tables import SavedFusion, read_matchers
 
     spare(paths, output)
+    if len({column.casefold() for column in columns}) < len(columns):
+        raise click.UsageError("a --column is given twice, so its scores would count twice")
     found = read_matchers(paths, columns, failed)
     genuine = found.labels().is_genuine
     fusion = Fusion(method).fit(found.scores, genuine, found.qualities)

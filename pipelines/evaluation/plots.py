@@ -53,7 +53,10 @@ def histograms(genuine: Floats, impostor: Floats, threshold: float) -> str:
     """On a log scale, since the errors are in the tails."""
     axes = _axes("Score", "Share of scores")
     sides = [(acquired(genuine), "genuine", _GENUINE), (acquired(impostor), "impostor", _IMPOSTOR)]
-    edges = np.histogram_bin_edges(np.concatenate([side[0] for side in sides]), _BINS)
+    scores = np.concatenate([side[0] for side in sides])
+    # Scores that differ only in their last digits would leave no room between the edges.
+    margin = 1e-9 * np.abs(scores).max()
+    edges = np.histogram_bin_edges(scores, _BINS, (scores.min() - margin, scores.max() + margin))
     for values, label, colour in sides:
         shares = np.histogram(values, edges)[0] / len(values)
         axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)

@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.evaluation.metrics import Curve, Floats
+from streamer.errors import BadInput
+
+_LARGEST_SCORE = 1e100
 
 
 class Kind(IntEnum):
@@ -79,3 +82,9 @@ class ScoreSet:
             if (column := getattr(self, name)) is not None
         }
         return replace(self, **columns)
+
+
+def refuse_extremes(scores: Floats) -> None:
+    """Some matchers mark a failure with the largest float, on which any arithmetic overflows."""
+    for score in scores[np.abs(scores) > _LARGEST_SCORE]:
+        raise BadInput(f"the score {score} is too large: if it marks a failure, say so (--failed)")

@@ -15,7 +15,7 @@ from pipelines.evaluation.identification import (
 )
 from pipelines.evaluation.intervals import Interval, resampled_curves
 from pipelines.evaluation.metrics import Curve, Point, acquired, cllr
-from pipelines.evaluation.scores import ScoreSet
+from pipelines.evaluation.scores import ScoreSet, refuse_extremes
 from streamer.errors import BadInput
 
 _FEWEST_ERRORS = 3
@@ -100,6 +100,7 @@ NAMED_GOALS: Mapping[str, Goal] = {
 
 def summarise(scores: ScoreSet, goal: Goal = NAMED_GOALS["eer"]) -> Summary:
     """The goal's operating point, then the usual ones that this much data can support."""
+    refuse_extremes(scores.scores)
     genuine, impostor = scores.genuine, scores.impostor
     curve = Curve.of(genuine, impostor)
     mated, others = acquired(genuine), acquired(impostor)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipelines.evaluation.metrics import Floats
+from pipelines.evaluation.scores import refuse_extremes
 from pipelines.fusion.likelihood import LikelihoodRatio
 from pipelines.fusion.normalisation import SCALES, NormalisedSum
 from streamer.errors import BadInput
@@ -33,6 +34,7 @@ class Fusion:
         if self.method not in METHODS:
             raise BadInput(f"unknown method {self.method!r}: choose from {', '.join(METHODS)}")
         table, qualities = _checked(scores, quality)
+        refuse_extremes(table)
         labels = np.asarray(is_genuine)
         if labels.shape != (len(table),) or not np.isin(labels, (0, 1)).all():
             raise BadInput("is_genuine must hold true or false for each row of scores")

@@ -121,3 +121,22 @@ def test_fuse_takes_a_matrix_per_matcher_and_matches_them_by_name():
     np.savetxt("other.csv", np.eye(19), delimiter=",")
     assert "same comparisons" in run("fuse", "fit", "face.csv", "other.csv", status=2).stderr
     assert "is not a model" in run("fuse", "apply", "face.csv", "face.csv", status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["roc"], ["fuse", "fit", "--method", "sigmoid"]])
+def test_the_largest_float_must_be_declared_a_failure(command):
+    marker = "-1.7976931348623157e308"
+    save("s.csv", ["kind", "score"], [[1, 5], [1, 6], [1, marker], [0, 1], [0, 2]])
+    assert "--failed" in run(*command, "s.csv", status=2).stderr
+    run(*command, "s.csv", "--failed", marker)
+
+
+def test_scores_that_differ_in_their_last_digit_are_drawn():
+    save("s.csv", ["kind", "score"], [[1, 0.1 + 0.2], [0, 0.3]])
+    assert json.loads(run("roc", "s.csv", "--json").stdout)["summary"]["eer"]["value"] == 0
+
+
+def test_a_matcher_cannot_count_twice():
+    save("s.csv", ["kind", "face"], [[1, 5], [0, 1]])
+    twice = run("fuse", "fit", "s.csv", "--column", "face", "--column", "Face", status=2)
+    assert "given twice" in twice.stderr

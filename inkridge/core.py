@@ -15,7 +15,6 @@ from inkridge.settings import Settings
 from inkridge.store.audit import Kind
 from inkridge.store.changes import Change
 from inkridge.store.database import StoreError
-from inkridge.store.directory import Directory
 from inkridge.store.records import (
     EVERY_DOOR,
     IN_MEMORY,
@@ -60,7 +59,7 @@ class Core:
         self.lock = threading.RLock()
         self.editing = threading.RLock()
         self.site_clock = SiteClock(clock, settings.time_zone, store.database)
-        self.directory = Directory(r for kind in IN_MEMORY for r in store.changes.read_all(kind))
+        self.directory = store.read_directory()
         self._galleries: dict[str, Gallery] = {}
         self._log_holds_erased_data = False
         self.site: Site | None = None

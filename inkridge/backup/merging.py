@@ -40,12 +40,8 @@ class Merged:
     has_kept_membership: bool = False
 
 
-def directory_of(store: Store) -> Directory:
-    return Directory(record for kind in IN_MEMORY for record in store.changes.read_all(kind))
-
-
 def merge(restored: Store, box: Salvage) -> Merged:
-    backup = directory_of(restored)
+    backup = restored.read_directory()
     merged = Merged(_is_same_store(restored, box))
     with restored.database.transaction():
         merged.kept += _keep_erasures(restored, backup, box)
@@ -53,7 +49,7 @@ def merge(restored: Store, box: Salvage) -> Merged:
         changed = narrowed(backup, box.known, erased)
         restored.changes.append(map(restored.changes.saving, changed))
         merged.kept += [_what_changed(record, backup) for record in changed]
-        present = directory_of(restored)
+        present = restored.read_directory()
         merged.gone = [
             name_of(record, box.directory) for record in _lacking(present, box.directory)
         ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inkridge.backup.archive import Archive
-from inkridge.backup.merging import Merged, directory_of, merge, name_of
+from inkridge.backup.merging import Merged, merge, name_of
 from inkridge.backup.salvage import own_key, salvaging
 from inkridge.home import Home, replacing, sync_folder
 from inkridge.settings_file import load_settings
@@ -46,7 +46,7 @@ def restore_backup(home: Home, settings: Path, archive: Archive, now: float) -> 
             merged, is_damaged, has_people = _merge_box(home, store, scratch)
             _record(store, archive.manifest.created_at, now, merged, is_damaged)
             site_notes = follow_afresh(store, merged.has_kept_membership)
-            directory = directory_of(store)
+            directory = store.read_directory()
         key.write(staged.master_key)
 
         notes = [

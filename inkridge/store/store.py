@@ -11,8 +11,9 @@ from inkridge.store.audit import AuditLog
 from inkridge.store.belongings import Belongings
 from inkridge.store.changes import ChangeLog
 from inkridge.store.database import Database, StoreError
+from inkridge.store.directory import Directory
 from inkridge.store.keys import Cipher, MasterKey, SharedKeys
-from inkridge.store.records import DEFAULT_GROUP, EVERY_DOOR, Group
+from inkridge.store.records import DEFAULT_GROUP, EVERY_DOOR, IN_MEMORY, Group
 from inkridge.store.requests import SeenRequests
 
 SITE_MEMBERSHIP = "site membership"
@@ -66,6 +67,9 @@ class Store:
         """A second connection, for long reading that must not hold up a door."""
         with closing(Store(Database(self.database.path, read_only=True), self.master)) as reader:
             yield reader
+
+    def read_directory(self) -> Directory:
+        return Directory(record for kind in IN_MEMORY for record in self.changes.read_all(kind))
 
     def find_damage(self) -> str | None:
         """Read the whole store, and say what is wrong with it, if anything."""

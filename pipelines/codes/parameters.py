@@ -1,6 +1,5 @@
 """What training fits for a modality."""
 
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from pipelines.calibration import Calibration
+from pipelines.fitted import fitted_arrays
 from pipelines.mahalanobis import Projection
 from streamer.errors import BadInput
 
@@ -35,18 +35,13 @@ class Parameters:
 
     @classmethod
     def load(cls, path: Path, encoding: str) -> Self:
-        try:
-            with np.load(path) as arrays:
-                parameters = cls(
-                    str(arrays["encoding"]),
-                    str(arrays["fitted_on"]),
-                    Projection.load(arrays),
-                    {method: Calibration.of(arrays[method]) for method in METHODS},
-                )
-        except OSError as error:
-            raise BadInput(f"cannot read {path}: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise BadInput(f"{path} is not a file that `inkridge train` wrote") from error
+        with fitted_arrays(path) as arrays:
+            parameters = cls(
+                str(arrays["encoding"]),
+                str(arrays["fitted_on"]),
+                Projection.load(arrays),
+                {method: Calibration.of(arrays[method]) for method in METHODS},
+            )
         if parameters.encoding != encoding:
             raise BadInput(f"{path} was fitted for {parameters.encoding}, not {encoding}")
         return parameters

@@ -1,7 +1,6 @@
 """Everything that training fits, and its file."""
 
 import hashlib
-import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 import numpy as np
 
 from pipelines.calibration import Calibration
+from pipelines.fitted import fitted_arrays
 from pipelines.signature.differences import Vector
 from pipelines.signature.network import Network
 from pipelines.signature.published.verifier import Quadric
@@ -85,14 +85,9 @@ class Model:
 
     @classmethod
     def load(cls, path: Path) -> "Model":
-        try:
-            with np.load(path) as arrays:
-                network = Network(*(arrays[name] for name in Network._fields))
-                decision = msgspec.json.decode(arrays["decision"].tobytes(), type=Decision)
-        except OSError as error:
-            raise BadInput(f"cannot read {path}: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise BadInput(f"{path} is not from `inkridge train signature`") from error
+        with fitted_arrays(path) as arrays:
+            network = Network(*(arrays[name] for name in Network._fields))
+            decision = msgspec.json.decode(arrays["decision"].tobytes(), type=Decision)
         if decision.evidence != EVIDENCE:
             raise BadInput(f"{path} was fitted by another version: train it again")
         return cls(network, decision)

@@ -10,7 +10,6 @@ from itertools import count
 import pytest
 
 from inkridge.backup.archive import Archive
-from inkridge.backup.merging import directory_of
 from inkridge.home import Home
 from inkridge.store.audit import PAGE, AuditFilter
 from inkridge.store.records import Person, Samples
@@ -46,7 +45,7 @@ def kill():
 
 def whole_people(store):
     """Everyone's name, having checked that nobody was left half enrolled."""
-    directory = directory_of(store)
+    directory = store.read_directory()
     for person in directory.all(Person):
         [enrolment] = directory.enrolments_of(person.id)
         assert store.changes.read(Samples, enrolment.id).encoded

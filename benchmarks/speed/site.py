@@ -1,11 +1,12 @@
 """A site of 50 gateways and 10,000 people, and twelve emulated R503s at their real speed.
 
-PostgreSQL, every gateway and a relay on each gateway's connection share this one machine, and the
-gateways share one interpreter. Their stores are in memory, since real ones do not share a disk.
+PostgreSQL and all the gateways share this one machine. The gateways' stores are in memory, since
+real ones do not share a disk.
 """
 
 import asyncio
 import logging
+import multiprocessing
 import os
 import shutil
 import statistics
@@ -23,6 +24,7 @@ from inkridge.admin.enrolling import Subject, store_enrolment
 from inkridge.admin.people import new_person
 from inkridge.admin.verbs import Call, Standing
 from inkridge.site.follower import Follower
+from inkridge.site.following import fetch_samples
 from inkridge.site.invitation import Invitation
 from inkridge.site.register import HEARTBEAT_SECONDS, Report
 from inkridge.store.encoding import encode_sample
@@ -34,6 +36,8 @@ from tests.site.postgres import Postgres
 
 GATEWAYS, PEOPLE, SENSORS = 50, 10_000, 12
 TRIES, AUDIT_RECORDS, BATCH = 7, 5000, 500
+FORKING = multiprocessing.get_context("fork")
+FEW_AT_ONCE = FORKING.Semaphore(6)
 
 
 def say(what, figure):
@@ -59,12 +63,6 @@ def connection_megabytes(campus):
     pids = campus.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'inkridge'")
     texts = (Path(f"/proc/{pid}/status").read_text() for (pid,) in pids)
     return statistics.median(int(text.split("RssAnon:")[1].split()[0]) for text in texts) / 1024
-
-
-def wait_for_all(cores, has_it):
-    for core in cores:
-        while not has_it(core):
-            time.sleep(0.005)
 
 
 def enroll(core, count, template, samples):
@@ -107,69 +105,90 @@ def measure_joining(campus):
         cpu = time.process_time()
         core.gallery("fingerprint").load_all()
         say("loading their templates at start", f"{time.process_time() - cpu:.1f} s of CPU")
+        lacking = core.site.replica.lacking_samples()
+        with core.site.visit() as site:
+            for start in range(0, len(lacking), BATCH):
+                fetch_samples(core.site.replica, site, lacking[start : start + BATCH])
         # The other gateways start from this store, and fifty sets of templates would fill a disk.
         core.store.belongings.forget_all("template")
+        assert not core.site.replica.lacking_samples()
         core.store.database.copy_to(campus.folder / "seed")
     return box
 
 
-def seeded(campus, office, joined, name):
-    box = campus.lone(name)
-    shutil.copy(campus.folder / "seed", box.home.database)
-    shutil.copy(joined.home.master_key, box.home.master_key)
-    box.join(
-        msgspec.convert(office.call("gateways.invite", gateway=name, may_edit=True), Invitation)
-    )
-    return box
+def follower_of(core):
+    return Follower(core.site, lambda: Report(is_running=True))
 
 
-def follow(stack, core):
-    follower = stack.enter_context(closing(Follower(core.site, lambda: Report(is_running=True))))
-    thread = threading.Thread(target=follower.run)
-    thread.start()
-    stack.callback(thread.join)
-    stack.callback(follower.stop)
+def serve(box, invitation, arrivals):
+    """One gateway's process, which says when each change took effect."""
+    with ExitStack() as stack:
+        with FEW_AT_ONCE:
+            if invitation:
+                box.join(invitation)
+            core = stack.enter_context(box.core())
+        core.emit = lambda frame: arrivals.put((getattr(frame, "ids", ()), frame.time))
+        arrivals.put((("ready",), 0.0))
+        follower_of(core).run()
+
+
+def start_gateways(stack, campus, joined, arrivals):
+    gateways = [(joined, None)]
+    with campus.first.core() as office:
+        for number in range(2, GATEWAYS):
+            box = campus.lone(f"g{number}")
+            shutil.copy(campus.folder / "seed", box.home.database)
+            shutil.copy(joined.home.master_key, box.home.master_key)
+            made = office.call("gateways.invite", gateway=box.name, may_edit=True)
+            gateways.append((box, msgspec.convert(made, Invitation)))
+    for gateway in gateways:
+        process = FORKING.Process(target=serve, args=(*gateway, arrivals))
+        process.start()
+        stack.callback(process.join)
+        stack.callback(process.terminate)
+    last_arrival(arrivals, "ready")
+
+
+def last_arrival(arrivals, record_id):
+    times = []
+    while len(times) < GATEWAYS - 1:
+        ids, at = arrivals.get(timeout=120)
+        times += [at] * (record_id in ids)
+    return max(times)
 
 
 def measure_site(campus):
     template, samples = populate(campus)
-    joined, postgres = measure_joining(campus), campus.postgres
+    joined, postgres, arrivals = measure_joining(campus), campus.postgres, FORKING.Queue()
     with ExitStack() as stack:
+        start_gateways(stack, campus, joined, arrivals)
         office = stack.enter_context(campus.first.core())
-        boxes = [joined, *(seeded(campus, office, joined, f"g{n}") for n in range(2, GATEWAYS))]
-        cores = [office, *(stack.enter_context(box.core()) for box in boxes)]
-        for core in cores:
-            follow(stack, core)
-        wait_for_all(cores, lambda core: not core.site.trail.waiting)
-        time.sleep(HEARTBEAT_SECONDS)
+        follower = stack.enter_context(closing(follower_of(office)))
+        thread = threading.Thread(target=follower.run)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(follower.stop)
+        time.sleep(1)
 
         cpu = server_cpu(postgres)
         time.sleep(2 * HEARTBEAT_SECONDS)
         beat = (server_cpu(postgres) - cpu) / (2 * GATEWAYS)
         say("server CPU for one gateway's heartbeat", f"{beat * 1000:.2f} ms")
         say("server memory for one gateway", f"{connection_megabytes(campus):.1f} MB")
-
-        def revoke():
-            person = next(each for each in office.directory.all(Person) if each.enabled)
-            office.call("people.disable", person=person.id)
-            wait_for_all(cores, lambda core: not core.directory.get(Person, person.id).enabled)
-
-        def enroll_one():
-            enrolment = enroll(office, 1, template, samples)
-            wait_for_all(cores, lambda core: core.directory.get(Enrolment, enrolment.id))
-
-        for name, change in (("a revocation", revoke), ("an enrolment", enroll_one)):
-            seconds, cpu, own = [], server_cpu(postgres), time.process_time()
+        people = iter(office.directory.all(Person))
+        changes = {
+            "a revocation": lambda: office.call("people.disable", person=next(people).id)["id"],
+            "an enrolment": lambda: enroll(office, 1, template, samples).id,
+        }
+        for name, change in changes.items():
+            seconds, cpu = [], server_cpu(postgres)
             for _ in range(TRIES):
                 began = time.monotonic()
-                change()
-                seconds.append(time.monotonic() - began)
+                seconds.append(last_arrival(arrivals, change()) - began)
                 time.sleep(0.5)
             each = (server_cpu(postgres) - cpu) / (TRIES * GATEWAYS)
             say(f"{name} on all {GATEWAYS} gateways", spread(seconds))
-            own = (time.process_time() - own) / (TRIES * GATEWAYS)
-            say("  CPU for each: server, gateway", f"{each * 1000:.2f} ms, {own * 1000:.2f} ms")
-        say("load average", f"{os.getloadavg()[0]:.1f}")
+            say("  server CPU for each gateway", f"{each * 1000:.2f} ms")
         measure_audit(campus, office)
 
 
@@ -181,7 +200,8 @@ def measure_audit(campus, core):
         for number in range(AUDIT_RECORDS):
             facts = {"door": "office", "person": str(uuid4()), "decision": str(uuid4())}
             core.audit("decision", "granted", "match", sequence=number, scores=scores, **facts)
-    wait_for_all([core], lambda core: not core.site.trail.waiting)
+    while core.site.trail.waiting:
+        time.sleep(0.05)
     each = (server_cpu(campus.postgres) - cpu) / AUDIT_RECORDS
     [(after,)] = campus.sql(size)
     say("server CPU for an audit record, in a backlog", f"{each * 1000:.2f} ms")
@@ -226,10 +246,10 @@ def main():
     with tempfile.TemporaryDirectory(dir="/dev/shm") as name, Postgres(durable=True) as postgres:
         folder = Path(name)
         with Mosquitto(folder) as broker:
-            with closing(Campus(postgres, broker, folder)) as campus:
-                asyncio.run(measure_sensors(campus))
-            with closing(Campus(postgres, broker, folder)) as campus:
+            with closing(Campus(postgres, broker, folder, has_cables=False)) as campus:
                 measure_site(campus)
+            with closing(Campus(postgres, broker, folder, has_cables=False)) as campus:
+                asyncio.run(measure_sensors(campus))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ class Box:
         self.name, self.clock = name, clock or SystemClock()
         self.home = Home(campus.folder / f"{name}-{len(campus.boxes)}")
         self.cable = Cable(campus.postgres.port)
-        self.address = f"127.0.0.1:{self.cable.port}/{campus.database}"
+        port = self.cable.port if campus.has_cables else campus.postgres.port
+        self.address = f"127.0.0.1:{port}/{campus.database}"
         self._drivers = None if tables else hands(pad="dial")
         door = f"[doors.{name}]\nfailures_before_delay = 0\n"
         tables = tables or f'{door}[devices.pad]\ndriver = "hid"\ndoor = "{name}"'
@@ -95,7 +96,8 @@ class Box:
 
 
 class Campus:
-    def __init__(self, postgres, broker, folder):
+    def __init__(self, postgres, broker, folder, has_cables=True):
+        self.has_cables = has_cables
         self.postgres, self.broker, self.folder = postgres, broker, folder
         self.database = postgres.empty_database()
         self.boxes = []

@@ -29,8 +29,9 @@ def check_permissions(home: Home, settings: Settings) -> Iterator[Finding]:
     if settings.mqtt.password or settings.metrics:
         secrets.append(settings.path)
     key_files = [door.osdp.key_file for door in settings.doors.values() if door.osdp]
-    console_key = settings.console and (settings.console.key_file or settings.console.cert_file)
-    secrets += filter(None, [settings.mqtt.key_file, console_key, *key_files])
+    if console := settings.console:
+        secrets += filter(None, [console.key_file or console.cert_file])
+    secrets += filter(None, [settings.mqtt.key_file, *key_files])
     findings = [finding for path in secrets if (finding := _exposure(home, path))]
     if settings.path.exists() and settings.path.stat().st_mode & stat.S_IWOTH:
         remedy = f"chmod o-w {settings.path}"

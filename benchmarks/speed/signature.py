@@ -44,7 +44,7 @@ def main() -> None:
     references = [[signature.extract(trace) for trace in traces] for traces in gallery(real)]
     index = signature.index()
     for n, five in enumerate(references):
-        index.add(str(n), signature.enroll(five))
+        index.add(str(n), signature.load(signature.dump(signature.enroll(five))))
     probes = [signature.extract(traces[-1]) for traces in real]
     imprints = [signature.imprint(five[0]) for five in references[-IMPRINTS:]]
 
@@ -52,9 +52,7 @@ def main() -> None:
         return signature.compare(index[str(n)], signature.extract(real[n][-1]))
 
     print("| | median, ms | 95th percentile |\n|---|---|---|")
-    report(
-        "verify against five, from the raw trace", (partial(verify, n) for n in range(len(real)))
-    )
+    report("verify a raw trace against five", (partial(verify, n) for n in range(len(real))))
     report("enroll five", (partial(signature.enroll, five) for five in references[: len(real)]))
     report(f"check {IMPRINTS} imprints", (partial(signature.is_copy, p, imprints) for p in probes))
     report(f"search {GALLERY} writers", (partial(index.search, p, 1) for p in probes[::4]))

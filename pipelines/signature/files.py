@@ -39,7 +39,7 @@ def read_trace(path: Path) -> PenTrace:
 def _parse(content: bytes, name: str) -> Rows:
     if len(content) > MOST_MEGABYTES << 20:
         raise Refused("too_large", f"the file is larger than the limit of {MOST_MEGABYTES} MB")
-    text = content.removeprefix(b"\xef\xbb\xbf").lstrip()
+    text = content.removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
     if header := _SUSIG_HEADER.match(text):
         x, y, t, pressure, ends = _rows(text[header.end() :], (5,), int(header[1])).T
         return _with_lifts(t / 1000, x, y, pressure, starts=np.roll(ends, 1) == 1)

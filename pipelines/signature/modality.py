@@ -32,10 +32,7 @@ _ALGORITHM = 2
 _FEWEST_REVERSALS = 5
 _AMPLE_REVERSALS = 30
 _MISFIT_SCORE = -3.0
-_LEARNING_MARGIN = 1.0
-"""A probe is learnt only this far above the threshold."""
-_ANCHOR_SLACK = 1.0
-"""And at most this far below it against the enrolled references alone."""
+_LEARNING_MARGIN = 2.7  # Above the threshold: odds fifteen times better than a grant needs.
 
 
 class Signature(Modality[Features, Template]):
@@ -127,7 +124,7 @@ class Signature(Modality[Features, Template]):
         return (
             self._is_default
             and self.compare(template, probe) >= bar + _LEARNING_MARGIN
-            and template.verifier.score(probe.motion, originals_only=True) >= bar - _ANCHOR_SLACK
+            and template.verifier.score(probe.motion, originals_only=True) >= bar
         )
 
     def imprint(self, probe: Features) -> bytes:

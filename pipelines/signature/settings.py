@@ -21,7 +21,7 @@ AnyStage = Retime | ResampleTime | Smooth | NormaliseSize | Resample | LocalFeat
 class SignatureSettings(ModalitySettings, frozen=True, kw_only=True):
     idle_seconds: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 2.0
     """How long the pen stays up before the signature counts as ended."""
-    stages: Annotated[tuple[AnyStage, ...], msgspec.Meta(min_length=2, max_length=12)] | None = None
+    stages: Annotated[tuple[AnyStage, ...], msgspec.Meta(min_length=1, max_length=12)] | None = None
     """Unset means the method's own chain, which is the one that its threshold was fitted for."""
     radius: Annotated[int, msgspec.Meta(ge=1, le=100)] = 10
     """How far from the coarse path `fastdtw` looks."""
@@ -29,7 +29,7 @@ class SignatureSettings(ModalitySettings, frozen=True, kw_only=True):
     """A file from `inkridge train signature`, in place of the shipped one."""
 
     def __post_init__(self) -> None:
-        first, *middle, last = self.chain
+        first, middle, last = self.chain[0], self.chain[1:-1], self.chain[-1]
         ending = self._own_chain[-1]
         misplaced = any(isinstance(s, Retime | ResampleTime | LocalFeatures) for s in middle)
         if misplaced or not isinstance(first, Retime) or type(last) is not type(ending):

@@ -47,9 +47,9 @@ def read(folder, text):
 
 
 @pytest.mark.parametrize("written", [plain, svc, susig, mcyt])
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")])
-def test_each_format_is_told_by_content(tmp_path, written, saved):
-    trace = read(tmp_path, saved(written()))
+@pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n\r\n"), ("", "\r")])
+def test_each_format_is_told_by_content(tmp_path, written, mark, newline):
+    trace = read(tmp_path, mark + written().replace("\n", newline))
     assert without_hovering(trace).points * [1000, 1, 1, 1, 1] == pytest.approx(INK)
     assert (np.diff(trace.points[:, 4]) > 0).sum() == STARTS.sum() - 1
 

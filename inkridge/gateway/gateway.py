@@ -21,6 +21,7 @@ from inkridge.gateway.admin_socket import admin_socket
 from inkridge.gateway.courier import Courier
 from inkridge.gateway.guides import Guides
 from inkridge.gateway.housekeeping import keep_house
+from inkridge.gateway.llvm_pages import release_llvm_pages
 from inkridge.gateway.requests import RequestDesk
 from inkridge.gateway.station import DriverFactory, Station
 from inkridge.home import Home
@@ -106,6 +107,7 @@ class Gateway:
         self.core.store.changes.check_index()
         galleries = {self.core.gallery(station.modality) for station in self.stations.values()}
         load_matchers(self.core.settings, [gallery.modality for gallery in galleries])
+        release_llvm_pages()
         for gallery in galleries:
             gallery.load_all()
         self.courier.settle_interrupted_grants()

@@ -56,3 +56,20 @@ def test_a_cold_cache_is_filled_by_another_process(monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     subprocess.run([sys.executable, "-c", LOAD + IS_LIGHT, "iris"], check=True)
     assert list(tmp_path.rglob("*.nbc"))
+
+
+def test_llvm_leaves_memory_and_still_works_afterwards():
+    code = r"""
+import re, numba
+from inkridge.gateway.llvm_pages import release_llvm_pages
+
+def file_kilobytes():
+    return int(re.search(r"RssFile:\s+(\d+)", open("/proc/self/status").read())[1])
+
+before = file_kilobytes()
+release_llvm_pages()
+assert file_kilobytes() < before - 10_000
+modality.warm_up()
+assert numba.njit(lambda n: n + 1)(1) == 2
+"""
+    subprocess.run([sys.executable, "-c", LOAD + code, "iris"], check=True)

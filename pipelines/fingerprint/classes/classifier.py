@@ -27,9 +27,14 @@ class Pattern(NamedTuple):
 def classify(
     image: NDArray[np.uint8], dpi: float = STANDARD_DPI, ridges: str = "thinning"
 ) -> Pattern:
-    """The class of an upright print. Raises `Refused` for a picture that `extract` refuses."""
+    """The class of an upright print. Raises `Refused` for a picture that shows no finger."""
     analysis = checked_analysis(image, dpi)
-    assess(analysis)
+    try:
+        assess(analysis)
+    except Refused as refusal:
+        # A print too poor to match may still show its pattern, and the confidence says how well.
+        if refusal.code == "no_finger":
+            raise
     chances = shipped_model().chances(observe(analysis, ridges))
     return Pattern(CLASSES[chances.argmax()], float(chances.max()))
 

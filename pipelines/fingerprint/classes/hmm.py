@@ -91,7 +91,7 @@ def _chain(lines: Map) -> tuple[Map, Integers]:
             totals[0, row] = -_SKIP * row
         for line in range(len(lines)):
             for row in range(ROWS):
-                before = max(totals[line, row], totals[line, max(row - 1, 0)])
+                before = max(totals[line, row], totals[line, row - 1 if row and line else row])
                 totals[line + 1, row] = before + lines[line, kind, row]
         row = _exit(totals[-1])
         scores[kind] = totals[-1, row] - _SKIP * (ROWS - 1 - row)

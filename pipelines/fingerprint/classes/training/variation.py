@@ -13,6 +13,7 @@ from pipelines.fingerprint.maps import Map
 BATCH = 32
 _TURN = math.radians(13)
 _SCALE = 0.1
+_TIPS = 0.15
 
 
 def varied_batch(
@@ -46,7 +47,10 @@ def _contact(side: int, random: np.random.Generator) -> Map:
     places = np.arange(side, dtype=np.float32) - side / 2
     width = random.uniform(12, 36, (BATCH, 1, 1)).astype(np.float32)
     rim = (places / width) ** 2 + (places[:, None] / (1.35 * width)) ** 2
-    return np.asarray(np.clip(4 * (1 - rim), 0, 1))
+    # A flat finger often shows only its tip, which must not be taken for an arch.
+    foot = np.where(random.random(BATCH) < _TIPS, random.uniform(-8, 8, BATCH), side)
+    above = places[:, None] < foot[:, None, None]
+    return np.asarray(np.clip(4 * (1 - rim), 0, 1) * above)
 
 
 def _fading(side: int, random: np.random.Generator) -> Map:

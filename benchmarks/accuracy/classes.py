@@ -1,0 +1,120 @@
+"""Pattern classes on NIST SD4, cross-validated by finger, and their constancy on flat sensors.
+
+Each fold runs the whole of training, the voters' weights included, without its own fingers.
+"""
+
+import sys
+from collections import defaultdict
+
+import cv2
+import numpy as np
+
+from benchmarks.data import corpus
+from pipelines.evaluation.wording import aligned
+from pipelines.fingerprint.classes import CLASSES, classify
+from pipelines.fingerprint.classes.classifier import read_picture
+from pipelines.fingerprint.classes.labels import Integers, log_chances
+from pipelines.fingerprint.classes.model import VOTERS, Model
+from pipelines.fingerprint.classes.training import gather
+from pipelines.fingerprint.classes.training.combination import fit_weights
+from pipelines.fingerprint.classes.training.examples import Example, read_examples
+from pipelines.fingerprint.classes.training.panels import Grounding, deal, fit_panels, ground
+from pipelines.fingerprint.corpora import find_corpus
+from pipelines.fingerprint.maps import Map
+from streamer.errors import Refused
+
+FOLDS = 5
+BALLOTS = [("hmm",), ("trees",), ("hmm", "trees"), ("network",), VOTERS]
+FLAT = ["crossmatch", *(f"fvc{year}_db{n}_b" for year in (2002, 2004) for n in (1, 2, 3))]
+
+
+def cross_validate(examples: list[Example], grounding: Grounding) -> Map:
+    """Chances by ballot, print, view (rolled, cut flat) and class."""
+    folds = deal(examples, FOLDS)
+    chances = np.zeros((len(BALLOTS), len(examples), 2, len(CLASSES)), np.float32)
+    for fold in range(FOLDS):
+        training = [examples[k] for k in np.flatnonzero(folds != fold)]
+        panels, evidence, labels = fit_panels(training, grounding)
+        model, tested = Model(panels, np.zeros(0, np.float32), ()), np.flatnonzero(folds == fold)
+        views = [(examples[k].whole, examples[k].flat) for k in tested]
+        unseen = np.array([[model.evidence(view) for view in pair] for pair in views])
+        for number, ballot in enumerate(BALLOTS):
+            terms = np.tile(np.isin(VOTERS, ballot), 2)
+            weights = fit_weights(evidence[:, terms], labels)
+            chances[number, tested] = np.exp(log_chances(weights @ unseen[:, :, terms]))
+    return chances
+
+
+def show(*rows: list[str]) -> None:
+    print(aligned(rows) + "\n", flush=True)
+
+
+def report(chances: Map, labels: Integers) -> None:
+    right = chances.argmax(axis=-1) == labels[:, None]
+    losses = -np.log(chances[:, np.arange(len(labels)), 0, labels]).mean(axis=1)
+    show(
+        ["voters", "rolled", "cut flat", "log loss, rolled"],
+        *(
+            [" + ".join(ballot), *(f"{share:.1%}" for share in hits.mean(axis=0)), f"{loss:.3f}"]
+            for ballot, hits, loss in zip(BALLOTS, right, losses, strict=True)
+        ),
+    )
+    named, confidence = chances[-1, :, 0].argmax(axis=1), chances[-1, :, 0].max(axis=1)
+    hits = named == labels
+    show(
+        ["label \\ named", *CLASSES],
+        *(
+            [name, *map(str, np.bincount(named[labels == label], minlength=len(CLASSES)))]
+            for label, name in enumerate(CLASSES)
+        ),
+    )
+    cuts = {share: np.quantile(confidence, share) for share in (0, 0.02, 0.05, 0.1, 0.2, 0.3)}
+    show(
+        ["refused", "confidence under", "accuracy of the rest"],
+        *([f"{s:.0%}", f"{c:.2f}", f"{hits[confidence >= c].mean():.1%}"] for s, c in cuts.items()),
+    )
+    edges = [0, 0.7, 0.9, 0.97]
+    bands = [np.digitize(confidence, edges) == k + 1 for k in range(len(edges))]
+    show(
+        ["confidence from", "prints", "mean confidence", "accuracy"],
+        *(
+            [
+                str(edge),
+                str(band.sum()),
+                f"{confidence[band].mean():.1%}",
+                f"{hits[band].mean():.1%}",
+            ]
+            for edge, band in zip(edges, bands, strict=True)
+        ),
+    )
+
+
+def constancy(name: str) -> list[str]:
+    """These corpora have no labels, but every touch of a finger should get the same class."""
+    folder = corpus(f"fingerprint/{name}") or sys.exit(f"{name} is not under INKRIDGE_DATA")
+    tallies: dict[str, Integers] = defaultdict(lambda: np.zeros(len(CLASSES), np.int64))
+    refused = 0
+    for entry in find_corpus(folder) or ():
+        try:
+            tallies[entry.person][CLASSES.index(classify(*read_picture(entry.path)).name)] += 1
+        except Refused:
+            refused += 1
+    counts = np.array(list(tallies.values()))
+    usual = counts.max(axis=1).sum() / counts.sum()
+    return [name, str(counts.sum()), str(refused), f"{usual:.1%}"]
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    folders = [
+        corpus(f"fingerprint/{name}") or sys.exit(f"{name} is not under INKRIDGE_DATA")
+        for name in ("sd4", "sd4_binary_crops")
+    ]
+    whole, others = gather(folders)
+    examples = read_examples(whole)
+    report(cross_validate(examples, ground(others)), np.array([e.label for e in examples]))
+    show(["sensor", "prints", "refused", "with the finger's usual class"], *map(constancy, FLAT))
+
+
+if __name__ == "__main__":
+    main()

@@ -86,9 +86,11 @@ class SensorKeeper:
         warnings = []
         for name, driver in self.drivers.items():
             sensor = f"door {self._stations[name].door}: the sensor {name}"
-            if (report := driver.report) and enrolment in report.left_out:
+            if (report := driver.report) is None:
+                warnings.append(f"{sensor} is not connected and paired, so it has yet to take it")
+            elif enrolment in report.left_out:
                 warnings.append(f"{sensor} {_SHORTFALLS[report.left_out[enrolment]]}")
-            elif report and enrolment in report.waiting:
+            elif enrolment in report.waiting:
                 warnings.append(f"{sensor} is still loading it: see `inkridge sensors`")
         return warnings
 

@@ -138,6 +138,16 @@ async def test_a_full_sensor_is_named_by_its_door(mosquitto, ef01):
         assert not await here.opens_for("Bo", "back")
 
 
+async def test_an_unplugged_sensor_is_named_by_its_door(mosquitto, ef01):
+    front, back = ef01("front"), ef01("back")
+    async with site(mosquitto, front, back) as here:
+        del here.sensors["back"]
+        back.unplug()
+        await until(lambda: not here.rig.gateway.sensors.drivers["back-finger"].connected)
+        (warning,) = (await here.enroll("Ada"))["warnings"]
+        assert warning.startswith("door back: the sensor back-finger is not connected")
+
+
 async def test_host_mode_needs_no_new_enrolment(mosquitto, ef01):
     front = ef01("front", AS608)
     async with site(mosquitto, front) as here:

@@ -92,10 +92,10 @@ def leave(config: Path | None, as_json: bool) -> None:
 
     Example: inkridge site leave
     """
-    from inkridge.site import joining
+    from inkridge.site import leaving
 
     words = "This is now a lone gateway, with {people} people."
-    _while_stopped(config, as_json, joining.leave, words.format_map)
+    _while_stopped(config, as_json, leaving.leave, words.format_map)
 
 
 @command.command()

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from inkridge.core import Core
 from inkridge.site.conflicts import told_apart
 from inkridge.site.connection import Connection
 from inkridge.site.member import Site
@@ -35,6 +36,21 @@ def bring_along(site: Site, connection: Connection) -> list[str]:
             orphans = [each for each in page if not directory.get(Person, each.person)]
             turn.write(drafts_of(replica, [each for each in page if each not in orphans], orphans))
     return notes
+
+
+def revoked_here(core: Core) -> set[str]:
+    """The ids of those who are disabled or erased."""
+    ever = core.store.database.execute("SELECT id FROM changes WHERE kind = ?", Person.kind)
+    enabled = {person.id for person in core.directory.all(Person) if person.enabled}
+    return {each for (each,) in ever} - enabled
+
+
+def admitted_again(core: Core, revoked: set[str]) -> list[str]:
+    """The site's word counts for the people whom it knows, but must not pass unnoticed."""
+    people = core.directory.all(Person)
+    names = ", ".join(sorted(each.name for each in people if each.enabled and each.id in revoked))
+    note = f"revoked at this gateway but not in the site, so admitted again: {names}"
+    return [note] if names else []
 
 
 def _policy(site: Site, notes: list[str]) -> tuple[list[Record], list[Record]]:

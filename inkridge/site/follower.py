@@ -81,7 +81,9 @@ class Follower:
                 heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
             is_busy = self._site.trail.ship(site)
             is_busy |= not is_behind and self._fetch_samples(site)
-            has_news = site.was_notified() or is_behind
+            # Only after a whole round, or a fault that lasts would be a new alarm at every retry.
+            has_recovered = self._note_recovery()
+            has_news = site.was_notified() or is_behind or has_recovered
             has_news |= self._wait(0 if has_news or is_busy else TICK_SECONDS, site)
             has_news |= site.was_notified()
 
@@ -94,7 +96,7 @@ class Follower:
                     is_whole = catch_up(replica, site, CATCHING_UP_SECONDS)
                     self._site.send_held(site)
             # All policy is in force by now, even if enrolments are still to come.
-            self._note_contact()
+            self._site.silence.end()
         except SiteError:
             # A refused gateway sees empty tables, which must not be taken for damage.
             self._site.check_in(site, self._report())
@@ -124,13 +126,14 @@ class Follower:
                 detail = f"{owner} has a door of this name: rename this one, which admits nobody"
                 self._core.raise_alarm("site_door_taken", detail, door)
 
-    def _note_contact(self) -> None:
-        self._site.silence.end()
+    def _note_recovery(self) -> bool:
+        """Says whether there had been a problem."""
         self._retry_seconds, self._is_lapse_reported = FIRST_RETRY_SECONDS, False
-        if self._site.problem:
-            self._site.problem = None
+        problem, self._site.problem = self._site.problem, None
+        if problem:
             logger.info("in contact with the site again")
             self._core.audit("system", "site_contact_restored")
+        return problem is not None
 
     def _note_problem(self, error: Exception) -> None:
         site, earlier = self._site, self._site.problem

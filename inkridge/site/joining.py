@@ -1,4 +1,4 @@
-"""Founding, joining and leaving a site. The gateway is stopped meanwhile."""
+"""Founding and joining a site. The gateway is stopped meanwhile."""
 
 import os
 import secrets
@@ -15,15 +15,16 @@ from inkridge.core import Core
 from inkridge.home import Home, HomeInUse, replacing
 from inkridge.settings import SiteSettings, convert
 from inkridge.settings_file import load_settings
-from inkridge.site.bringing import bring_along
+from inkridge.site.bringing import admitted_again, bring_along, revoked_here
 from inkridge.site.connection import Connection
 from inkridge.site.errors import SiteError
-from inkridge.site.following import SAMPLES_AT_ONCE, catch_up, fetch_samples
+from inkridge.site.following import catch_up
 from inkridge.site.invitation import Invitation, invite
 from inkridge.site.member import Site
 from inkridge.site.membership import HIGHEST, Membership, distrust_records, forget_site
+from inkridge.site.replica import Replica
 from inkridge.site.sealing import Head, SiteKey
-from inkridge.site.settings_table import AUTHORITY_FILE, remove_table, write_table
+from inkridge.site.settings_table import AUTHORITY_FILE, write_table
 from inkridge.store.keys import KEY_BYTES
 from inkridge.store.records import Enrolment, Lockdown, Person
 from inkridge.store.store import Store
@@ -32,7 +33,7 @@ from streamer.errors import BadInput
 
 FORMAT_VERSION = 1
 
-_ACTOR = "command line"
+ACTOR = "command line"
 
 
 @contextmanager
@@ -52,9 +53,13 @@ def found(core: Core, address: str, ca_file: Path | None, password: str | None) 
     membership = Membership.of(core.store)
     if membership and membership.has_joined:
         raise BadInput("this gateway is in a site already: run `inkridge site leave` first")
-    parts = urlsplit(address)
-    anonymous = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-    settings = convert({"database": anonymous}, SiteSettings, "", Path("the address"))
+    try:
+        parts = urlsplit(address)
+        anonymous = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        settings = convert({"database": anonymous}, SiteSettings, "", Path("the address"))
+    except (ValueError, BadInput):
+        # The address may hold a password, so it is not repeated.
+        raise BadInput("write the address as postgresql://login@host:port/database") from None
     settings, key = replace(settings, ca_file=ca_file), os.urandom(KEY_BYTES)
     user, password = unquote(parts.username or ""), unquote(parts.password or "") or password
     with Connection(settings, user or None, password) as owner:
@@ -82,11 +87,19 @@ def join(
     settings = load_settings(core.settings.path).site
     if settings is None:
         raise BadInput(f"{core.settings.path} has no [site] table: put it back")
+    if discard:
+        distrust_records(core.store)
     site = Site(core, settings, membership)
     own = {person.id for person in core.directory.all(Person)} - site.replica.versions.keys()
+    revoked = revoked_here(core)
     with core.editing, site.visit() as connection:
         if taken := site.claim_doors(connection):
             raise _doors_taken(taken)
+        if not (site.standing.may_edit or membership.has_joined):
+            # It may have lost its rights since the join began. What the site lacks must not stay.
+            _require_nobody(len(own))
+            distrust_records(core.store)
+            site.replica = Replica(core, site.key)
         catch_up(site.replica, connection)
         notes = bring_along(site, connection) if site.standing.may_edit else []
         site.send_held(connection)
@@ -94,51 +107,15 @@ def join(
     with core.store.database.transaction():
         site.silence.end()
         replace(membership, has_joined=True).save(core.store)
-        core.audit("change", "site.join", actor=_ACTOR)
+        core.audit("change", "site.join", actor=ACTOR)
     return {
         "gateway": membership.gateway,
         "may_edit": site.standing.may_edit,
         "people": len(core.directory.all(Person)),
         "enrolments": len(core.directory.all(Enrolment)),
         "brought": len(own),
-        "notes": notes,
+        "notes": notes + admitted_again(core, revoked),
     }
-
-
-def leave(core: Core) -> dict[str, Any]:
-    """Become a lone gateway, with a copy of the site's people as they are now."""
-    membership, notes = Membership.of(core.store), []
-    if membership and core.settings.site:
-        site = Site(core, core.settings.site, membership)
-        try:
-            _take_leave(site)
-        except SiteError as error:
-            notes.append(f"the site was not told, so withdraw {membership.gateway} there: {error}")
-            if site.replica.held:
-                notes.append("the site has not heard of revocations made here: repeat them there")
-            if lacking := len(site.replica.lacking_samples()):
-                notes.append(f"{lacking} enrolments lack their samples: make them again")
-    elif membership:
-        notes.append(f"the site was not told, so withdraw {membership.gateway} there")
-    elif not core.settings.site:
-        raise BadInput("this gateway is in no site")
-    remove_table(core.settings.path)
-    with core.store.database.transaction():
-        forget_site(core.store)
-        core.audit("change", "site.leave", actor=_ACTOR)
-    return {"people": len(core.directory.all(Person)), "notes": notes}
-
-
-def _take_leave(site: Site) -> None:
-    with site.core.editing, site.visit() as connection:
-        catch_up(site.replica, connection)
-        site.send_held(connection)
-        lacking = site.replica.lacking_samples()
-        for start in range(0, len(lacking), SAMPLES_AT_ONCE):
-            fetch_samples(site.replica, connection, lacking[start : start + SAMPLES_AT_ONCE])
-        while site.trail.ship(connection):
-            pass
-        connection.execute("SELECT withdraw(%s)", site.membership.gateway)
 
 
 def _redeem(
@@ -188,14 +165,18 @@ def _redeem(
 
 
 def _check_own_records(core: Core, may_edit: bool, is_founder: bool) -> None:
-    people = len(core.directory.all(Person))
-    if people and not may_edit:
-        raise BadInput(
-            f"a door-only gateway cannot bring its {people} people along: invite it with "
-            "--administering and restrict it afterwards, or join with --discard to erase them"
-        )
+    if not may_edit:
+        _require_nobody(len(core.directory.all(Person)))
     if core.directory.all(Lockdown) and not is_founder:
         raise BadInput("this gateway is in lockdown: end that, and start it again once joined")
+
+
+def _require_nobody(people: int) -> None:
+    if people:
+        raise BadInput(
+            f"a door-only gateway cannot bring its {people} people along: make it --administering "
+            "and restrict it afterwards, or join with --discard to erase them"
+        )
 
 
 def _has_redeemed(core: Core, membership: Membership, invitation: Invitation) -> bool:

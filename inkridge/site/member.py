@@ -77,6 +77,7 @@ class Site:
             "silent_seconds": round(self.silence.seconds, 1),
             "emergency_only": self.has_lapsed,
             "may_edit": self.standing.may_edit,
+            "doors_taken": self.standing.doors_taken,
             "revocations_waiting": len(self.replica.held),
             "audit_waiting": self.trail.waiting,
         }

@@ -12,7 +12,7 @@ from streamer.errors import BadInput
 
 AUTHORITY_FILE = "site-ca.pem"
 
-_TABLE = re.compile(r"^[ \t]*\[site\].*\n?(?:[ \t]*\w.*\n?)*", re.MULTILINE)
+_TABLE = re.compile(r"^[ \t]*\[site\].*\n?(?:(?:[ \t]*(?:#.*)?\n)*[ \t]*\w.*\n?)*", re.MULTILINE)
 
 
 def write_table(path: Path, invitation: Invitation) -> None:

@@ -139,3 +139,79 @@ def test_a_restored_member_takes_the_sites_word(campus, office, tmp_path, is_sam
     people = lab.people()
     assert people == office.people()
     assert {name: each["enabled"] for name, each in people.items()} == {"Bo": True, "Cy": True}
+
+
+def interrupt_join(box, invitation, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(joining, "bring_along", lambda site, connection: connection.execute("!"))
+        with pytest.raises(SiteError):
+            box.join(invitation)
+
+
+def test_discard_holds_when_it_finishes_an_interrupted_join(campus, office, monkeypatch):
+    lab = campus.lone("lab")
+    lab.enroll("Bo", 2)
+    invitation = campus.invitation(lab)
+    interrupt_join(lab, invitation, monkeypatch)
+    lab.join(invitation, discard=True)
+    assert list(lab.people()) == list(office.people()) == ["Ada"]
+
+
+@pytest.mark.parametrize("people", [[], ["Bo"]])
+def test_no_join_leaves_a_door_with_records_that_the_site_lacks(
+    campus, office, monkeypatch, people
+):
+    lab = campus.lone("lab")
+    for name in people:
+        lab.enroll(name, 2)
+    invitation = campus.invitation(lab)
+    interrupt_join(lab, invitation, monkeypatch)
+    office("gateways.allow", gateway="lab", may_edit=False)
+    if people:
+        with pytest.raises(BadInput, match="cannot bring its 1 people"):
+            lab.join(invitation)
+        office("gateways.allow", gateway="lab", may_edit=True)
+    lab.join(invitation)
+    assert list(lab.people()) == list(office.people()) == ["Ada", *people]
+    assert lab("groups.list") == office("groups.list")
+
+
+def test_the_last_administering_gateway_cannot_leave_doors_behind(campus, office):
+    lab = campus.add("lab", may_edit=False)
+    assert "nobody could revoke" in cli(office, "site", "leave").output
+    assert "lone gateway" in cli(lab, "site", "leave").output
+    assert "lone gateway" in cli(office, "site", "leave").output
+
+
+def test_joining_again_names_those_revoked_meanwhile_whom_the_site_admits(campus, office):
+    office.enroll("Bo", 2)
+    office.enroll("Cy", 3)
+    lab = campus.add("lab")
+    cli(lab, "site", "leave")
+    lab("people.disable", person="Ada")
+    lab("people.erase", person="Bo")
+    assert lab.join(campus.invitation(lab))["notes"] == [
+        "revoked at this gateway but not in the site, so admitted again: Ada, Bo"
+    ]
+
+
+def test_the_databases_owner_can_replace_a_lost_administering_gateway(campus, office):
+    lab = campus.add("lab", may_edit=False)
+    campus.sql("SET SESSION AUTHORIZATION keeper; SELECT inkridge.allow('lab', true)")
+    lab("gateways.withdraw", gateway="office")
+    assert "pending" not in lab("people.disable", person="Ada")
+
+
+def test_a_table_with_comments_is_taken_out_whole(tmp_path):
+    path, rest = tmp_path / "settings.toml", "# The way in.\n[doors.front]\n"
+    path.write_text(f'[site]\ndatabase = "x"\n\n# Holidays.\noffline_days = 20\n{rest}')
+    remove_table(path)
+    assert path.read_text() == rest
+
+
+@pytest.mark.parametrize("address", ["postgresql://u:secret@[::1/x", "postgresql://u:se/cret@h/x"])
+def test_a_malformed_address_is_explained_without_its_password(campus, address):
+    result = cli(campus.lone("lab"), "site", "init", address)
+    assert result.exit_code == 2
+    assert "postgresql://login@host:port/database" in result.output
+    assert "cret" not in result.output

@@ -238,3 +238,16 @@ async def test_a_door_renamed_to_another_gateways_admits_nobody(campus, office):
         await until(lambda: door.site.standing.doors_taken)
         assert door.core.objection(door.person("Ada"), "office") == "no_access"
         assert await door.turn(1) == "match"
+
+
+async def test_a_lasting_fault_in_shipping_is_one_alarm_and_holds_up_no_revocation(campus, office):
+    lab = campus.add("lab")
+    campus.sql("ALTER TABLE audit ADD CONSTRAINT full_disk CHECK (false)")
+    async with lab.running() as door:
+        visit = door.site.standing.visit
+        await until(lambda: door.site.standing.visit > visit + 3)
+        await asyncio.to_thread(office, "people.disable", person="Ada")
+        await until(lambda: not door.person("Ada").enabled)
+        assert (await alarms(door)).count("site_cut_off") == 1
+        campus.sql("ALTER TABLE audit DROP CONSTRAINT full_disk")
+        await assert_trail_is_whole(door)

@@ -15,7 +15,7 @@ from streamer.errors import BadInput
 @config_option
 @json_option
 def command(config: Path | None, as_json: bool) -> None:
-    """Check the settings, permissions, store, clock, broker, devices and controllers.
+    """Check the settings, permissions, store, clock, site, broker, devices and controllers.
 
     Run it as the gateway's user. Exit status: 0 no problem (warnings aside), 1 a problem, 2 wrong
     settings.

@@ -1,7 +1,6 @@
 """Runs every check. One that fails is a finding, and the rest still run."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from devices.driver import DeviceFault
@@ -9,6 +8,7 @@ from inkridge.admin.client import administration
 from inkridge.doctor.finding import Finding
 from inkridge.doctor.hardware import check_device, check_outputs
 from inkridge.doctor.network import check_broker, check_controllers
+from inkridge.doctor.site import check_site
 from inkridge.doctor.state import check_permissions, check_store
 from inkridge.home import Home
 from inkridge.settings import Settings
@@ -18,12 +18,18 @@ from streamer.errors import BadInput
 def examine(home: Home, settings: Settings) -> Iterator[Finding]:
     yield Finding("ok", "settings", f"{settings.path} is valid")
     yield from _guarded("permissions", check_permissions(home, settings))
-    yield from _guarded("store", check_store(home))
+    about_store = list(_guarded("store", check_store(home)))
+    yield from about_store
     status: dict[str, Any] = {"running": False, "devices": [], "doors": []}
-    # Whatever keeps this from working is among the findings about the store.
-    with suppress(BadInput, OSError), administration(settings.path) as call:
-        status = call("status")
-    yield Finding("ok", "gateway", "running" if status["running"] else "not running")
+    try:
+        with administration(settings.path) as call:
+            status = call("status")
+            about_site = list(check_site(settings.site, status["site"], call))
+        yield Finding("ok", "gateway", "running" if status["running"] else "not running")
+        yield from about_site
+    except (BadInput, OSError) as error:
+        if not any((each.level, each.subject) == ("problem", "store") for each in about_store):
+            yield Finding("problem", "gateway", str(error))
     yield from _guarded("broker", check_broker(settings.mqtt, status["running"]))
     live = {device["name"]: device for device in status["devices"]}
     for name in settings.devices:

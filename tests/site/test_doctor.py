@@ -1,0 +1,27 @@
+import json
+
+from inkridge.site.settings_table import remove_table
+from tests.site.test_joining import cli
+
+
+def findings(box):
+    found = json.loads(cli(box, "doctor", "--json").stdout)["findings"]
+    return {each["subject"]: f"{each['level']}: {each['message']}" for each in found}
+
+
+def test_the_doctor_checks_the_site(office):
+    found = findings(office)
+    assert found["site"].startswith("ok: in contact")
+    assert found["site access"].endswith("make the group emergency")
+    office("groups.set", name="Emergency")
+    office.cable.pull()
+    office("people.disable", person="Ada")
+    found = findings(office)
+    assert found["site"].startswith("problem: the site's database")
+    assert found["site revocations"].startswith("problem: 1 made here")
+    assert "site access" not in found
+
+
+def test_the_doctor_says_why_a_member_cannot_start(office):
+    remove_table(office.home.settings)
+    assert findings(office)["gateway"].startswith("problem: this gateway is in a site, but")

@@ -21,7 +21,7 @@ from inkridge.gateway.admin_socket import admin_socket
 from inkridge.gateway.courier import Courier
 from inkridge.gateway.guides import Guides
 from inkridge.gateway.housekeeping import keep_house
-from inkridge.gateway.llvm_pages import release_llvm_pages
+from inkridge.gateway.memory import release_llvm_pages
 from inkridge.gateway.requests import RequestDesk
 from inkridge.gateway.station import DriverFactory, Station
 from inkridge.home import Home

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from inkridge.gateway.gateway import Gateway, running
+from inkridge.gateway.memory import share_one_heap
 from inkridge.gateway.systemd import feed_watchdog, notify
 from inkridge.home import Home
 from inkridge.settings import Settings
@@ -20,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 async def serve(config: Path | None) -> None:
+    share_one_heap()
     home = Home.find()
     home.require_store()
     signals: asyncio.Queue[signal.Signals] = asyncio.Queue()

@@ -17,22 +17,28 @@ _SECOND_LOOK = 100
 
 
 class SketchIndex(Index[Features, Template]):
-    """Each template is screened by its first signature, and then by all of them."""
+    """Each template is screened by its first signature, and then by all of them.
+
+    Sketches are made at the first search, since most doors only confirm a claim and never search.
+    """
 
     def __init__(self, modality: Modality[Features, Template]) -> None:
         super().__init__(modality)
         self._sketches: dict[str, NDArray[np.float32]] = {}
 
     def add(self, key: str, template: Template) -> None:
-        self._sketches[key] = np.stack([_sketch(motion) for motion in template.verifier.motions])
+        self._sketches.pop(key, None)
         super().add(key, template)
 
     def remove(self, key: str) -> None:
-        del self._sketches[key]
+        self._sketches.pop(key, None)
         super().remove(key)
 
     def search(self, probe: Features, top: int) -> list[tuple[str, float]]:
         wanted, sketches = max(top, SHORTLIST), self._sketches
+        for key, template in self._templates.items():
+            if key not in sketches:
+                sketches[key] = np.stack([_sketch(motion) for motion in template.verifier.motions])
         probes = np.stack([_sketch(turned(probe.motion, angle)) for angle in _TURNS])
         keys = sorted(sketches, key=lambda key: _nearest(probes, sketches[key][:1]))
         keys = sorted(

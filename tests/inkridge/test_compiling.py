@@ -61,7 +61,7 @@ def test_a_cold_cache_is_filled_by_another_process(monkeypatch, tmp_path):
 def test_llvm_leaves_memory_and_still_works_afterwards():
     code = r"""
 import re, numba
-from inkridge.gateway.llvm_pages import release_llvm_pages
+from inkridge.gateway.memory import release_llvm_pages
 
 def file_kilobytes():
     return int(re.search(r"RssFile:\s+(\d+)", open("/proc/self/status").read())[1])

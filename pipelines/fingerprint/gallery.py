@@ -33,7 +33,19 @@ class _Shelf(NamedTuple):
         start, end = self.starts[slot : slot + 2]
         starts = self.starts.copy()
         starts[slot + 1 :] += len(words) - (end - start)
+        if start == len(self.words) and slot < _SHELF - 1:
+            return _Shelf(self._extended(words), starts)
         return _Shelf(np.concatenate([self.words[:start], words, self.words[end:]]), starts)
+
+    def _extended(self, words: Words) -> Words:
+        """Into room to spare, so that filling a shelf does not copy it for each entry."""
+        start, room = len(self.words), self.words.base
+        end = start + len(words)
+        if room is None or len(room) < end:
+            room = np.empty(2 * end, np.uint64)
+            room[:start] = self.words
+        room[start:end] = words
+        return room[:end]
 
 
 _EMPTY = _Shelf(np.empty(0, np.uint64), np.zeros(_SHELF + 1, np.int64))

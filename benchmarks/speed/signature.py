@@ -1,6 +1,6 @@
 """Verification and search times on real signatures, and what the index loses against a scan."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from time import process_time
@@ -51,8 +51,17 @@ def main() -> None:
     def verify(n: int) -> float:
         return signature.compare(index[str(n)], signature.extract(real[n][-1]))
 
+    def verify_again() -> Iterator[Callable[[], float]]:
+        for n in range(len(real)):
+            verify(n)
+            yield partial(verify, n)
+
     print("| | median, ms | 95th percentile |\n|---|---|---|")
-    report("verify a raw trace against five", (partial(verify, n) for n in range(len(real))))
+    report("verify a raw trace against five", verify_again())
+    report(
+        "the same, with a template fresh from the store",
+        (partial(verify, n) for n in range(len(real))),
+    )
     report("enroll five", (partial(signature.enroll, five) for five in references[: len(real)]))
     report(f"check {IMPRINTS} imprints", (partial(signature.is_copy, p, imprints) for p in probes))
     report(f"search {GALLERY} writers", (partial(index.search, p, 1) for p in probes[::4]))

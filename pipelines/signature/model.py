@@ -56,7 +56,9 @@ class Thresholds(msgspec.Struct, frozen=True):
         strangers = self.calibration.threshold(rate / _RANDOM_MARGIN, gallery_size)
         if rate > PROMISED_RANDOM_RATE:
             return strangers
-        return float(np.logaddexp(strangers, self.promise))
+        # The higher of the two, rounded off so that a stricter request always counts for something.
+        width = self.calibration.slope * self.calibration.tail_scale / 3
+        return float(width * np.logaddexp(strangers / width, self.promise / width))
 
 
 class Decision(msgspec.Struct, frozen=True):

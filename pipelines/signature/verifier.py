@@ -20,6 +20,9 @@ _ASPECTS = {
 }
 MOST_DESCRIBED = 32
 
+# With few references the writer's spread is a guess, and on an unseen corpus more forgers pass.
+_ENOUGH_REFERENCES, _CAUTION = 5, 1.2
+
 _described_lately: "deque[weakref.ref[Verifier]]" = deque()
 _described_lock = threading.Lock()
 
@@ -49,7 +52,8 @@ class Verifier:
         references, probe = self.comparable(probe, originals_only)
         decision = self._model.decision
         fusion = decision.with_pressure if has_pressure(probe) else decision.without_pressure
-        return fusion(references.evidence(probe))
+        shortage = max(np.log(_ENOUGH_REFERENCES / len(references.motions)), 0)
+        return fusion(references.evidence(probe)) - _CAUTION * float(shortage)
 
     def explain(self, probe: Motion) -> dict[str, float]:
         """Each aspect's distance over the references' own. Pressure needs a pen that reports it."""

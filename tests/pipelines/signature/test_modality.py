@@ -38,6 +38,16 @@ def test_every_method_tells_the_writer_from_others_after_storage(method):
         assert score(signature, template, impostor) < score(signature, template, probe)
 
 
+@pytest.mark.parametrize("method", ["qda", "pca-qda"])
+def test_a_quadratic_classifier_peaks_above_its_threshold(signature, method):
+    decision = signature.model.decision
+    peak = max(
+        map(decision.classifiers[method], np.mgrid[0.5:2:8j, 0.5:2:8j, 0.5:2:8j].reshape(3, -1).T)
+    )
+    thresholds = decision.thresholds[method]
+    assert thresholds.calibration.score(peak) > thresholds.at(None, 1)
+
+
 @pytest.mark.parametrize("count", [1, 2, 3, 10])
 def test_any_number_of_references(signature, count):
     template = signature.enroll(

@@ -57,8 +57,7 @@ class Thresholds(msgspec.Struct, frozen=True):
         if rate > PROMISED_RANDOM_RATE:
             return strangers
         # The higher of the two, rounded off so that a stricter request always counts for something.
-        width = self.calibration.slope * self.calibration.tail_scale / 3
-        return float(width * np.logaddexp(strangers / width, self.promise / width))
+        return float(strangers + self.promise + np.hypot(strangers - self.promise, 0.01)) / 2
 
 
 class Decision(msgspec.Struct, frozen=True):

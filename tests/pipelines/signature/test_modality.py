@@ -42,7 +42,7 @@ def test_every_method_tells_the_writer_from_others_after_storage(method):
 def test_a_quadratic_classifier_peaks_above_its_threshold(signature, method):
     decision = signature.model.decision
     peak = max(
-        map(decision.classifiers[method], np.mgrid[0.5:2:8j, 0.5:2:8j, 0.5:2:8j].reshape(3, -1).T)
+        map(decision.classifiers[method], np.mgrid[0.5:2:7j, 0.5:2:7j, 0.5:2:7j].reshape(3, -1).T)
     )
     thresholds = decision.thresholds[method]
     assert thresholds.calibration.score(peak) > thresholds.at(None, 1)

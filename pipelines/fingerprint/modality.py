@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,7 +49,7 @@ class Fingerprint(Modality[Features, Enrolled]):
     suffixes = files.SUFFIXES
     guided_references = 6
 
-    @property
+    @cached_property
     def version(self) -> str:
         return f"{_FORMAT}-{self.settings.method}-{shipped_model().digest}"
 

@@ -106,11 +106,11 @@ class MqttLink:
                 # A new client each time, because paho would resend what the last one left unsent.
                 async with self._new_client() as client:
                     await self._subscribe(client)
+                    _stop_if_cancelled()
                     delay = FIRST_RETRY_SECONDS
                     await self._serve(client)
             except aiomqtt.MqttError as error:
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise asyncio.CancelledError from error
+                _stop_if_cancelled()
                 if str(error) != self.problem:
                     logger.warning("broker %s: %s", self._broker.address, error)
                 self.problem = str(error)
@@ -206,3 +206,9 @@ class MqttLink:
         self._publishing.discard(sending)
         if not sending.cancelled() and (error := sending.exception()):
             logger.warning("broker %s: a message was not taken: %s", self._broker.address, error)
+
+
+def _stop_if_cancelled() -> None:
+    """aiomqtt waits with `wait_for`, which before Python 3.12 can swallow a cancellation."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError

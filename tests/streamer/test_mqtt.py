@@ -1,4 +1,5 @@
 import asyncio
+import time
 
 import aiomqtt
 import pytest
@@ -75,3 +76,18 @@ async def test_a_connection_that_the_broker_thinks_alive_leaves_no_late_will(lin
             await until(lambda: [m.payload for m in seen.on("status")].count(b"online") == 2)
         await until(lambda: len(seen.on("status")) == 3)
         assert seen.on("status")[-1].payload == b"online"
+
+
+async def test_it_stops_at_whatever_moment_it_is_cancelled(link):
+    async def ignore(topic, payload):
+        pass
+
+    link.subscribe("in", ignore)
+    for turns in range(120):
+        running = asyncio.create_task(link.run())
+        for _ in range(turns):
+            time.sleep(0.0002)  # noqa: ASYNC251 (lets the broker answer between two turns)
+            await asyncio.sleep(0)
+        running.cancel()
+        done, _ = await asyncio.wait([running], timeout=20)
+        assert done, turns

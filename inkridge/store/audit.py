@@ -124,10 +124,11 @@ class AuditLog:
                 return range(0)
             number, link = start.number, start.link
             for *row, stored in self._page_after(number, PRUNED_AT_ONCE):
-                is_old = row[1] < older_than and row[0] <= spare_after
-                is_due = is_old or row[0] <= head.number - most_records
                 # A break is evidence, so pruning stops in front of it.
-                if not is_due or stored != self._link(link, row):
+                if stored != self._link(link, row):
+                    break
+                is_old = row[1] < older_than and row[0] <= spare_after
+                if not is_old and row[0] > head.number - most_records:
                     break
                 number, link = row[0], stored
             if number > start.number:

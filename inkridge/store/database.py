@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,6 +59,16 @@ _REMEDIES = {
     sqlite3.SQLITE_NOTADB: ": restore a backup",
     sqlite3.SQLITE_IOERR: ": the disk may be full or failing",
 }
+
+
+_DEFINITIONS = "SELECT name, sql FROM sqlite_master"
+
+
+@cache
+def _sound_definitions() -> frozenset[Any]:
+    with closing(sqlite3.connect(":memory:")) as empty:
+        empty.executescript(_SCHEMA)
+        return frozenset(empty.execute(_DEFINITIONS))
 
 
 class StoreError(BadInput):
@@ -144,6 +155,9 @@ class Database:
                 f"the store {self.path} has format {version}, "
                 f"and this release reads format {FORMAT_VERSION}: {remedy}"
             )
+        # SQLite would believe a damaged definition that still parses, and misread every row.
+        if not _sound_definitions() <= set(self.execute(_DEFINITIONS)):
+            raise StoreError(f"the store {self.path} is damaged: restore a backup")
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             self.execute(f"PRAGMA {pragma}")
 

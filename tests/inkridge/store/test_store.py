@@ -71,11 +71,18 @@ def test_a_wrong_key_or_a_later_format_is_named(bench):
         Store.open(bench.home)
 
 
+def test_a_damaged_table_definition_is_named(bench):
+    tamper(bench, "ALTER TABLE audit ADD COLUMN stray")
+    with pytest.raises(StoreError, match="damaged: restore a backup"):
+        Store.open(bench.home)
+
+
 @pytest.mark.parametrize(
     "statement",
     [
         "UPDATE audit SET result = 'granted' WHERE number = 7",
         "UPDATE audit SET time = time + 1 WHERE number = 3",
+        "UPDATE audit SET time = 'text' WHERE number = 3",
         "DELETE FROM audit WHERE number = 4",
         "DELETE FROM audit WHERE number = 1",
         "DELETE FROM audit WHERE number >= 7",

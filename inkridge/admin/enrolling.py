@@ -1,5 +1,6 @@
 """Turns vetted samples into a stored enrolment, whether they came from files or a device."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
@@ -118,6 +119,8 @@ def _check_for_twins(
     for features in references:
         with core.lock:
             twins |= {m.enrolment for m in gallery.search(features) if m.score >= m.threshold}
+        # The lock is not fair: without a pause, a door would wait for all of these searches.
+        time.sleep(0.001)
     twins -= set(replaced)
     if any(twin.person == person.id and twin.duress != subject.duress for twin in twins):
         raise BadInput(f"one {subject.modality} cannot be both an ordinary and a duress one")

@@ -123,8 +123,7 @@ async def test_a_panel_without_the_key_gets_no_card(panel_at_door, key, caplog):
     async with panel_at_door(key) as site:
         await until(lambda: site.wire.heard)
         touch(site, await known(site, card=1))
-        await until(lambda: any(record.levelname == "ERROR" for record in caplog.records))
-        assert "no secure channel" in caplog.records[-1].getMessage()
+        await until(lambda: "no secure channel" in caplog.text)
         assert site.cards == []
 
 

@@ -3,12 +3,14 @@
 import asyncio
 import json
 import os
+import random
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from devices.hid.driver import HidPenDriver
 from devices.hid.emulator import MAX_PRESSURE, HidPenEmulator
 from inkridge.events import Decided
 from inkridge.home import Home
+from inkridge.terminal import Terminal
 from streamer.frames import FramesLost
 from streamer.samples import PenTrace
 from streamer.tasks import in_background
@@ -69,13 +72,13 @@ async def stopwatch(site: Rig) -> AsyncIterator[list[float]]:
 
 
 async def sign_repeatedly(
-    site: Rig, pad: str, traces: list[PenTrace], write: Callable[[PenTrace], Awaitable[None]]
+    terminal: Terminal, pad: str, traces: list[Any], write: Callable[[Any], Awaitable[None]]
 ) -> None:
-    async with site.terminal() as terminal:
-        for trace in traces:
-            decision = await terminal.claim(f"writer-{pad}", pad)
-            await write(trace)
-            await decision
+    for trace in traces:
+        answer = await terminal.claim(f"writer-{pad}", pad)
+        await write(trace)
+        if (decision := await answer).result == "granted":
+            await terminal.request("acknowledge", decision=decision.id)
 
 
 async def one_pad(site: Rig, attempts: int = ATTEMPTS, first: int = FIRST_PROBE) -> list[float]:
@@ -90,8 +93,8 @@ async def one_pad(site: Rig, attempts: int = ATTEMPTS, first: int = FIRST_PROBE)
         await asyncio.sleep(0.01)
         site.driver("pad0").give(trace)
 
-    async with stopwatch(site) as took:
-        await sign_repeatedly(site, "pad0", traces, hand_over)
+    async with site.terminal() as terminal, stopwatch(site) as took:
+        await sign_repeatedly(terminal, "pad0", traces, hand_over)
     return took
 
 
@@ -101,6 +104,12 @@ def as_pen_reports(trace: PenTrace) -> np.ndarray:
     x, y, pressure = (np.interp(times, t, column) for column in columns)
     is_down = tip[np.searchsorted(t, times, "right") - 1]
     return np.column_stack([times, 200 * x, 200 * y, MAX_PRESSURE * pressure, is_down])
+
+
+async def write_after_a_moment(tablet: HidPenEmulator, reports: np.ndarray) -> None:
+    """Nobody's pen lands in the millisecond that they are asked to sign."""
+    await asyncio.sleep(random.uniform(0.2, 1.0))
+    await tablet.write(reports)
 
 
 async def many_pens(broker: Mosquitto, home: Home) -> tuple[list[float], int]:
@@ -114,10 +123,10 @@ async def many_pens(broker: Mosquitto, home: Home) -> tuple[list[float], int]:
             await site.enroll(f"writer-{pad}", "signature", n)
             probes = range(FIRST_PROBE, FIRST_PROBE + SIGNATURES_A_PEN)
             reports = [as_pen_reports(site.sample("signature", n, each)) for each in probes]
-            writers.append(sign_repeatedly(site, pad, reports, tablet.write))
+            writers.append((pad, reports, partial(write_after_a_moment, tablet)))
         with site.gateway.bus.subscribe(FramesLost) as losses:
-            async with stopwatch(site) as took:
-                await asyncio.gather(*writers)
+            async with site.terminal() as terminal, stopwatch(site) as took:
+                await asyncio.gather(*(sign_repeatedly(terminal, *each) for each in writers))
         audited = await site.audit(reason="poor_capture")
         return took, len(losses) + len(audited)
 

@@ -10,7 +10,7 @@ from devices.hid.link import KERNEL_QUEUE_REPORTS
 from devices.pen.events import Transfer
 from streamer.clock import Clock, ManualClock, SystemClock
 
-POLL_SECONDS = 0.005
+POLL_SECONDS = 0.02
 
 
 class EmulatedHidDevice:

@@ -23,6 +23,7 @@ _STEPS_BETWEEN = 8
 _SLIDE = 10  # Steps along the probe that a point may move to find its place.
 _CANDIDATES = 3
 _ROUNDS = 6
+_TERMS = 7
 _STORED = np.dtype("<f2")
 
 Points = NDArray[np.float64]
@@ -62,20 +63,57 @@ def _affine(points: Points) -> Points:
 def _gap(points: Points, curve: Points) -> float:
     steps = _matching_steps(points, curve)
     inked = points[:, 2] >= np.quantile(points[:, 2], 0.8) - 0.1
-    source, steps = _affine(points[inked]), steps[inked]
-    target, weights = curve[steps], np.ones((len(steps), 1))
-    for _ in range(_ROUNDS):
-        # Resampling rounds the corners, which moves each point along its acceleration.
-        design = np.zeros((len(steps), 2, 7))
-        design[:, 0, :3] = design[:, 1, 3:6] = source
-        design[:, :, 6] = target[:, 3:]
-        rows = (design * weights[:, :, None]).reshape(-1, 7)
-        wanted = rows.T @ (target[:, :2] * weights).ravel()
-        moved = design @ np.linalg.solve(rows.T @ rows + 1e-9 * np.eye(7), wanted)
-        target = _nearest(moved, curve, steps)
-        gaps = np.hypot(*(moved - target[:, :2]).T)
-        weights = 1 / np.sqrt(gaps[:, None] + _SOFT_GAP)
+    gaps = _gaps_after_fitting(_affine(points[inked]), curve, steps[inked])
     return float(np.sort(gaps)[: len(gaps) * 4 // 5 + 1].mean())
+
+
+@kernel
+def _gaps_after_fitting(source: Points, curve: Points, steps: NDArray[np.int64]) -> Points:
+    """Alternately fit the map, by weighted least squares, and slide the points along the curve."""
+    count = len(steps)
+    target, moved = np.empty((count, curve.shape[1])), np.empty((count, 2))
+    gaps, weights = np.empty(count), np.ones(count)
+    # A row per point and axis: the affine map's six terms, the rounding's one, and what is wanted.
+    rows = np.zeros((count, 2, _TERMS + 1))
+    for n in range(count):
+        for c in range(curve.shape[1]):
+            target[n, c] = curve[steps[n], c]
+        for c in range(3):
+            rows[n, 0, c] = rows[n, 1, 3 + c] = source[n, c]
+    for _ in range(_ROUNDS):
+        for n in range(count):
+            for axis in range(2):
+                # Resampling rounds the corners, which moves each point along its acceleration.
+                rows[n, axis, _TERMS - 1] = target[n, 3 + axis]
+                rows[n, axis, _TERMS] = target[n, axis]
+        _fit(rows, weights, moved)
+        target = _nearest(moved, curve, steps)
+        for n in range(count):
+            gaps[n] = np.hypot(moved[n, 0] - target[n, 0], moved[n, 1] - target[n, 1])
+            weights[n] = 1 / (gaps[n] + _SOFT_GAP)
+    return gaps
+
+
+@kernel
+def _fit(rows: Points, weights: Points, fitted: Points) -> None:
+    """Solves the normal equations here, since Numba's own solver would load SciPy."""
+    system = np.zeros((_TERMS, _TERMS + 1))
+    for i in range(_TERMS):
+        system[i, i] = 1e-9
+        for n in range(len(rows)):
+            for j in range(_TERMS + 1):
+                both_axes = rows[n, 0, i] * rows[n, 0, j] + rows[n, 1, i] * rows[n, 1, j]
+                system[i, j] += weights[n] * both_axes
+    for pivot in range(_TERMS):
+        for i in range(_TERMS):
+            share = 0.0 if i == pivot else system[i, pivot] / system[pivot, pivot]
+            for j in range(_TERMS + 1):
+                system[i, j] -= share * system[pivot, j]
+    for n in range(len(rows)):
+        for axis in range(2):
+            fitted[n, axis] = 0.0
+            for i in range(_TERMS):
+                fitted[n, axis] += rows[n, axis, i] * system[i, _TERMS] / system[i, i]
 
 
 def _matching_steps(points: Points, curve: Points) -> NDArray[np.int64]:

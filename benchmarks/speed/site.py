@@ -13,7 +13,7 @@ import statistics
 import tempfile
 import threading
 import time
-from contextlib import AsyncExitStack, ExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -55,8 +55,12 @@ def server_processes(postgres):
 
 def server_cpu(postgres):
     """Seconds so far, of the processes that are still there."""
-    texts = (Path(f"/proc/{pid}/schedstat").read_text() for pid in server_processes(postgres))
-    return sum(int(text.split()[0]) for text in texts) / 1e9
+    nanoseconds = 0
+    for pid in server_processes(postgres):
+        # Autovacuum's workers come and go.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            nanoseconds += int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+    return nanoseconds / 1e9
 
 
 def connection_megabytes(campus):

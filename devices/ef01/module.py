@@ -78,6 +78,10 @@ class Ef01Module(Module):
     def stale_replies(self) -> int:
         return self._conversation.stale_replies
 
+    @property
+    def recoveries(self) -> int:
+        return self._conversation.recoveries
+
     async def identity(self) -> str:
         return (await self._ask(Command.READ_NOTEPAD, TOKEN_PAGE, size=TOKEN_SIZE)).data.hex()
 

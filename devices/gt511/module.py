@@ -49,6 +49,10 @@ class GtModule(Module):
     def stale_replies(self) -> int:
         return self._conversation.stale_replies
 
+    @property
+    def recoveries(self) -> int:
+        return self._conversation.recoveries
+
     async def identity(self) -> str:
         _, _, serial = INFO.unpack((await self._ask(Command.OPEN, 1, upload=INFO.size)).data)
         return str(serial.hex())

@@ -40,6 +40,8 @@ class Conversation(ABC, Generic[Packet]):
         self.link = link
         self.stale_replies = 0
         """If this rose during a run of commands, their answers may not be theirs."""
+        self.recoveries = 0
+        """After each, a reply to an abandoned try may still be on its way."""
         self._framer = framer
         self._reply_seconds = reply_seconds
         self._patience = reply_seconds
@@ -110,6 +112,7 @@ class Conversation(ABC, Generic[Packet]):
         if self._discard_input(self.link.take()):
             self._in_step = False
         if not self._in_step:
+            self.recoveries += 1
             loop = asyncio.get_running_loop()
             limit = loop.time() + self._patience + self._wire_seconds(self.longest_transfer)
             while data := await self.link.read(min(QUIET_SECONDS, self._patience / 4)):

@@ -27,6 +27,11 @@ class Module(ABC):
     def stale_replies(self) -> int:
         """Rises whenever a reply turns out to have been out of place."""
 
+    @property
+    @abstractmethod
+    def recoveries(self) -> int:
+        """How often the conversation has had to find its step again."""
+
     @abstractmethod
     async def identity(self) -> str:
         """What tells this module from any other, asked afresh."""

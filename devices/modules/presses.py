@@ -20,6 +20,7 @@ class Presses:
     def __init__(self) -> None:
         self._streak = PoorStreak()
         self._until_lifted = 0
+        self._last_look: tuple[Module, int] | None = None
 
     async def poll(
         self, module: Module, examine: Callable[[], Awaitable[T]], best: bool = False
@@ -36,7 +37,7 @@ class Presses:
             return None
         stale_replies = module.stale_replies
         try:
-            result = await examine() if await module.capture(best) else None
+            result = await examine() if await self._capture(module, best) else None
         except Refused:
             if module.stale_replies == stale_replies and self._streak.add(loop.time()):
                 raise
@@ -47,6 +48,15 @@ class Presses:
         self._streak.end()
         self._until_lifted = POOR_CAPTURES_FOR_LIFT
         return result
+
+    async def _capture(self, module: Module, best: bool) -> bool:
+        """The first "yes" after any trouble may answer an older command, so it is not believed.
+
+        If the true "no" were then lost, nothing would show that the picture is the last visitor's.
+        """
+        is_pressed = await module.capture(best)
+        earlier, self._last_look = self._last_look, (module, module.recoveries)
+        return is_pressed and earlier == self._last_look
 
     async def _look_for_lift(self, module: Module) -> None:
         try:

@@ -261,14 +261,20 @@ async def test_a_sound_reply_that_names_another_slot_grants_nothing(tmp_path, ki
 
 @every_protocol
 @pytest.mark.parametrize("mode", ["module", "host"])
-async def test_a_stale_success_does_not_revive_the_last_visitor(tmp_path, kind, mode):
+@pytest.mark.parametrize("is_hidden", [False, True])
+async def test_a_stale_success_does_not_revive_the_last_visitor(tmp_path, kind, mode, is_hidden):
     capture, success = {
         "R503": (Command.CAPTURE, frame("07 0003 00 000A")),
         "GT-511C3": (gt.Command.CAPTURE, gt.encode(gt.Message(gt.Command.ACK))),
     }[kind]
-    async with Rig(tmp_path, kind, PEOPLE, mode=mode).running() as rig:
+    async with Rig(tmp_path, kind, PEOPLE, mode=mode, reply_seconds=0.5).running() as rig:
         await rig.touch("ada", texture(1))
-        rig.sensor.inject(capture, lambda reply: success + reply)
+        if is_hidden:
+            # A timeout, then a late success while the true "no finger" is lost.
+            rig.sensor.inject(capture, lambda reply: b"")
+            rig.sensor.inject(capture, lambda reply: success)
+        else:
+            rig.sensor.inject(capture, lambda reply: success + reply)
         await rig.polled(20)
         assert not rig.frames
 

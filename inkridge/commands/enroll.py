@@ -64,7 +64,7 @@ def command(
     if as_json:
         echo_json(enrolled)
     else:
-        click.echo("Enrolled the {modality} of {person} from {samples} samples.".format(**enrolled))
+        click.echo("Enrolled the {modality} of {person}. Samples: {samples}.".format(**enrolled))
 
 
 def _follow(call: Caller, progress: dict[str, Any]) -> Any:

@@ -57,6 +57,8 @@ class Modality(ABC, Generic[Features, Template]):
     fewest_references: ClassVar[int] = 1
     guided_references: ClassVar[int]
     """How many samples an enrolment at a device collects."""
+    references_must_agree: ClassVar[bool] = True
+    """False where one person's samples may have nothing in common, as partial prints may."""
     most_learnt: ClassVar[int] = 0
     """How many accepted probes a template may hold beside its references."""
     identifies: ClassVar[bool] = True

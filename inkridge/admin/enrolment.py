@@ -35,11 +35,19 @@ def add(call: Call, arguments: FromSamples) -> dict[str, Any]:
         except Refused as refusal:
             raise Refused(refusal.code, f"{name}: {refusal}") from refusal
     _refuse_copies(call, arguments.modality, dict(zip(samples, references, strict=True)))
-    enrolled = store_enrolment(call, arguments, list(samples.values()), references)
-    misfit = call.core.gallery(arguments.modality).modality.misfit(references)
-    if misfit is not None:
+    modality, warnings = call.core.gallery(arguments.modality).modality, []
+    while (misfit := modality.misfit(references)) is not None:
         name = list(samples)[misfit]
-        enrolled["warnings"].append(f"{name} disagrees with the rest: enroll again with --replace")
+        if not modality.references_must_agree:
+            warnings.append(f"{name} disagrees with the rest: check that it is this person's")
+            break
+        # If it is someone else's, keeping it would let them in.
+        if len(references) <= modality.fewest_references:
+            raise Refused("misfit", f"{name} disagrees with the rest: give another in its place")
+        del samples[name], references[misfit]
+        warnings.append(f"{name} disagrees with the rest, and was left out")
+    enrolled = store_enrolment(call, arguments, list(samples.values()), references)
+    enrolled["warnings"] += warnings
     return enrolled
 
 

@@ -13,6 +13,7 @@ from pipelines.fingerprint.record import Record, Words
 from pipelines.fingerprint.screening import backing, screen
 from pipelines.fingerprint.template import Template
 from pipelines.kernel import kernel
+from streamer.errors import BadInput
 
 Integers = NDArray[np.int64]
 
@@ -115,6 +116,8 @@ class Gallery:
         self, scorer: Callable[..., Map], probe: Template, positions: Integers, *more: Map
     ) -> Map:
         """Run a kernel on ascending positions, shelf by shelf."""
+        if len(list(probe.records())) > 1:
+            raise BadInput("a probe must be one touch: compare each touch by itself")
         cuts = np.searchsorted(positions, np.arange(len(self._shelves) + 1) * _SHELF).tolist()
         slots = positions % _SHELF
         scores = np.empty(len(positions), np.float32)

@@ -47,6 +47,7 @@ class Fingerprint(Modality[Features, Enrolled]):
     name = "fingerprint"
     methods = ("default", "mahalanobis", *RIDGE_SOURCES)
     suffixes = files.SUFFIXES
+    references_must_agree = False
     guided_references = 6
 
     @cached_property

@@ -44,6 +44,7 @@ _AMPLE_MINUTIAE = 25
 _LOPSIDED = 0.45
 _RULED = 0.8
 _RULED_WHEN_SMALL = 0.93
+_CONCENTRIC = 0.04
 
 
 class Quality(NamedTuple):
@@ -58,7 +59,8 @@ def assess(analysis: Analysis) -> Quality:
     fine = analysis.grey - blur(analysis.grey, 2.5)
     blocks = _ridged_blocks(analysis, fine)
     ridged = int(blocks.sum()) * _BLOCK_AREA
-    if ridged < _LEAST_RIDGED_AREA / 4 or _is_ruled(analysis.flow[blocks]):
+    is_other = ridged < _LEAST_RIDGED_AREA / 4 or _is_ruled(analysis.flow[blocks])
+    if is_other or (ridged > 2 * _SMALL_AREA and _is_concentric(analysis.flow, blocks)):
         raise Refused("no_finger", ADVICE["no_finger"])
     weakness = _weakness(analysis, fine)
     if ridged < _LEAST_RIDGED_AREA or len(analysis.minutiae) < _FEWEST_MINUTIAE:
@@ -95,6 +97,19 @@ def _is_ruled(flow: Map) -> bool:
     turns = 4 * angles(flow)
     alignment = math.hypot(np.cos(turns).mean(), np.sin(turns).mean())
     return alignment > (_RULED if len(flow) * _BLOCK_AREA > _SMALL_AREA * 2 else _RULED_WHEN_SMALL)
+
+
+def _is_concentric(flow: Map, blocks: Mask) -> bool:
+    """Over a large area even a whorl strays from true circles, by 0.06 radians or more."""
+    rows, columns = np.nonzero(blocks)
+    turns = angles(flow[blocks])
+    along, places = (
+        np.column_stack([np.cos(turns), np.sin(turns)]),
+        np.column_stack([columns, rows]),
+    )
+    radii = places - np.linalg.lstsq(along, (along * places).sum(axis=1))[0]
+    strays = np.abs((along * radii).sum(axis=1)) / (np.hypot(*radii.T) + 1e-9)
+    return bool(np.median(strays) < _CONCENTRIC)
 
 
 @kernel

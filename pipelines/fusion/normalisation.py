@@ -22,7 +22,7 @@ class Scale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     above: float
 
     def __post_init__(self) -> None:
-        if not self.below * self.above > 0:
+        if not np.sign(self.below) * np.sign(self.above) > 0:
             raise ValueError("a scale needs two widths of one sign")
 
     def __call__(self, scores: Floats) -> Floats:

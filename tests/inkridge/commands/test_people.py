@@ -94,6 +94,15 @@ def test_a_failed_enrolment_stores_nothing(initialised, signed):
     assert as_json("people", "list") == []
 
 
+def test_a_strangers_file_among_the_references_is_left_out(initialised, signed):
+    files = [*(signed(1, n) for n in range(4)), signed(2, 0)]
+    enrolled = as_json("enroll", "writer", "signature", *files)
+    assert enrolled["samples"] == 4
+    assert enrolled["warnings"] == [f"{files[-1]} disagrees with the rest, and was left out"]
+    run("verify", "writer", "signature", signed(2, 10), status=1)
+    assert "disagrees" in run("enroll", "other", "signature", *files[2:], status=2).stderr
+
+
 def test_enrolling_again_adds_unless_told_to_replace(initialised, signed):
     for person, options, count in [(1, (), 1), (2, (), 2), (3, ("--replace",), 1)]:
         run("enroll", "writer", "signature", *(signed(person, n) for n in range(5)), *options)

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pipelines.fingerprint import extract
+from pipelines.fingerprint import Gallery, combine, extract
 from pipelines.fingerprint.synthetic import impression
 from pipelines.images import read_image
 from streamer.errors import BadInput, Refused
@@ -22,6 +22,12 @@ def page_of_text():
     for line in range(10, 360, 10):
         cv2.putText(page, ("no finger on this page " * 5)[line % 23 :], (0, line), 0, 0.35, 20)
     return page
+
+
+def noisy_rings():
+    specks = cv2.GaussianBlur(NOISE, (0, 0), 1.8) - cv2.GaussianBlur(NOISE, (0, 0), 2.6)
+    rings = np.sin(0.68 * np.hypot(ROWS - 180, COLUMNS - 144))
+    return grey(128 + 50 * rings + 45 * specks / specks.std())
 
 
 def window(picture, row, column, radius):
@@ -45,6 +51,7 @@ def refusal(picture):
         pytest.param(lambda: cv2.GaussianBlur(impression(0, 0), (0, 0), 7), id="smudge"),
         pytest.param(lambda: grey(128 + 90 * np.sin(0.6 * ROWS + 0.3 * COLUMNS)), id="stripes"),
         pytest.param(lambda: grey(255 * ((ROWS // 6 + COLUMNS // 6) % 2)), id="cloth"),
+        pytest.param(noisy_rings, id="rings"),
         pytest.param(page_of_text, id="text"),
     ],
 )
@@ -102,3 +109,10 @@ def test_a_touch_can_be_fit_to_judge_but_not_to_enrol(modality):
 def test_bad_arguments_name_their_cause(picture, dpi, cause):
     with pytest.raises(BadInput, match=cause):
         extract(picture, dpi)
+
+
+def test_a_probe_of_several_touches_is_refused():
+    touch = extract(impression(0, 0))
+    for ask in (Gallery([touch]).scores, Gallery([touch]).search):
+        with pytest.raises(BadInput, match="one touch"):
+            ask(combine([touch, touch]))

@@ -28,7 +28,8 @@ def command(
 
     TRIALS.csv has the columns `references` (paths joined by |) and `probe`, relative to that
     file. Its rows are printed in order, with `score` (higher is more alike; empty if the probe
-    was refused) and `accepted` (1 or 0). A reference that is refused is left out of its template.
+    was refused) and `accepted` (1 or 0). A reference that cannot be judged is left out of
+    its template. The rest count as given, without the vetting that `enroll` does.
 
     \b
     Example:

@@ -115,4 +115,4 @@ def test_a_probe_of_several_touches_is_refused():
     touch = extract(impression(0, 0))
     for ask in (Gallery([touch]).scores, Gallery([touch]).search):
         with pytest.raises(BadInput, match="one touch"):
-            ask(combine([touch, touch]))
+            ask(combine([touch, extract(impression(0, 1))]))

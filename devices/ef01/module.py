@@ -48,6 +48,8 @@ _NO_ROOM = (Code.FLASH_ERROR, Code.LIBRARY_FULL, Code.DUPLICATE, Code.UNREADABLE
 
 
 class Ef01Module(Module):
+    _conversation: Ef01Conversation
+
     def __init__(self, conversation: Ef01Conversation) -> None:
         self._conversation = conversation
         self._ask = conversation.ask
@@ -73,14 +75,6 @@ class Ef01Module(Module):
             module._window = ROUND_WINDOW
         module.model = f"{name}/{module.capacity}"
         return module
-
-    @property
-    def stale_replies(self) -> int:
-        return self._conversation.stale_replies
-
-    @property
-    def recoveries(self) -> int:
-        return self._conversation.recoveries
 
     async def identity(self) -> str:
         return (await self._ask(Command.READ_NOTEPAD, TOKEN_PAGE, size=TOKEN_SIZE)).data.hex()

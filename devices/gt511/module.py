@@ -45,14 +45,6 @@ class GtModule(Module):
                 return module
         raise DeviceFault("this GT model is not supported: use a GT-511C3 or GT-521F")
 
-    @property
-    def stale_replies(self) -> int:
-        return self._conversation.stale_replies
-
-    @property
-    def recoveries(self) -> int:
-        return self._conversation.recoveries
-
     async def identity(self) -> str:
         _, _, serial = INFO.unpack((await self._ask(Command.OPEN, 1, upload=INFO.size)).data)
         return str(serial.hex())

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
+from devices.modules.conversation import Conversation
 from streamer.errors import Refused
 from streamer.samples import GreyImage
 
@@ -21,16 +23,17 @@ class Module(ABC):
     model: str
     """The same for modules that can share templates."""
     capacity: int
+    _conversation: Conversation[Any]
 
     @property
-    @abstractmethod
     def stale_replies(self) -> int:
         """Rises whenever a reply turns out to have been out of place."""
+        return self._conversation.stale_replies
 
     @property
-    @abstractmethod
     def recoveries(self) -> int:
         """How often the conversation has had to find its step again."""
+        return self._conversation.recoveries
 
     @abstractmethod
     async def identity(self) -> str:

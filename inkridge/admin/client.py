@@ -76,14 +76,14 @@ def _call_gateway(stream: BufferedIOBase, verb: str, /, **data: Any) -> Any:
 
 def local_caller(core: "Core", actor: str) -> Caller:
     """Call verbs on a store that no gateway is serving."""
-    from inkridge.admin.verbs import Call, Standing, prepare
+    from inkridge.admin.verbs import NOT_RUNNING, Call, Standing, prepare
 
     call = Call(core, actor, Standing.OWNER)
 
     def call_store(verb: str, /, **data: Any) -> Any:
         found, arguments = prepare(verb, msgspec.json.decode(_encode(data)), call.standing)
         if inspect.iscoroutinefunction(found.handler):
-            raise BadInput("this needs a running gateway: start it with `inkridge run`")
+            raise BadInput(NOT_RUNNING)
         return msgspec.json.decode(msgspec.json.encode(found.handler(call, arguments)))
 
     return call_store

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 LONGEST_NAME = 100
+NOT_RUNNING = "this needs a running gateway: start it with `inkridge run`"
 
 # The module that declares the verbs which begin with each word.
 _MODULES = {
@@ -80,7 +81,7 @@ class Call:
     @property
     def gateway(self) -> "Gateway":
         if self.running is None:
-            raise BadInput("this needs a running gateway: start it with `inkridge run`")
+            raise BadInput(NOT_RUNNING)
         return self.running
 
 

@@ -7,17 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from inkridge.cli import main
 from inkridge.settings_file import load_modality
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, [str(word) for word in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+from tests.command_line import run
 
 
 @pytest.fixture

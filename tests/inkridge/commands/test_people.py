@@ -8,16 +8,10 @@ import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from inkridge.cli import COMMANDS, main
+from inkridge.cli import COMMANDS
 from pipelines.signature.modality import Signature
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+from tests.command_line import run
 
 
 def as_json(*arguments, status=0):

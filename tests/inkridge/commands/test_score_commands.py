@@ -11,18 +11,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from inkridge.cli import main
 from pipelines.fusion import Fusion
 from pipelines.fusion.estimator import METHODS
 from pipelines.tables import write_table
-
-
-def run(*arguments, status=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+from tests.command_line import run
 
 
 def save(name, header, rows):

@@ -1,11 +1,16 @@
 """The `inkridge` command. It imports a subcommand only to run it, so that start-up is quick."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any, cast
 
 import click
 
+from inkridge.interrupts import INTERRUPTED, PIPE_CLOSED
 from streamer.errors import BadInput
 
 # Each name is a module in inkridge.commands, which defines `command`.
@@ -66,19 +71,41 @@ class LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_plainly():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _ending_plainly():
             return super().invoke(ctx)
-        except BadInput as error:
-            raise Failure(str(error)) from error
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise Failure(cause) from error
-        except KeyboardInterrupt:
-            # click would exit with 1, which here means "rejected".
-            ctx.exit(130)
+
+
+@contextmanager
+def _ending_plainly() -> Iterator[None]:
+    """Left to click, an interrupt or a closed pipe would exit with 1, which means "rejected"."""
+    try:
+        try:
+            yield
+        finally:
+            _flush_results()
+    except BadInput as error:
+        raise Failure(str(error)) from error
+    except BrokenPipeError:
+        sys.exit(PIPE_CLOSED)
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise Failure(f"{error.filename}: {cause}" if error.filename else cause) from error
+    except (KeyboardInterrupt, click.Abort):
+        sys.exit(INTERRUPTED)
+
+
+def _flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Or Python would try again as it exits, and print the error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -87,7 +114,7 @@ class LazyGroup(click.Group):
 def main(config: str | None) -> None:
     """A biometric gateway: from pen tablets and scanners to signed door decisions.
 
-    Exit status: 0 done or accepted, 1 rejected, 2 bad input or settings.
+    Exit status: 0 done or accepted, 1 rejected, 2 bad input or settings, 130 interrupted.
 
     \b
     Example:
@@ -95,3 +122,5 @@ def main(config: str | None) -> None:
     """
     # The matrices here are small: BLAS threads would only cost start-up time and idle CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A name or a path that the locale cannot spell must not fail a command whose work is done.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from inkridge.commands.measuring import progress_bar
+from inkridge.progress import progress_bar
 from inkridge.settings import Settings
 from pipelines.registry import MODALITIES
 

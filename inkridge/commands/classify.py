@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import echo_table, progress_bar, warn
+from inkridge.commands.measuring import echo_table, warn
 from inkridge.commands.options import dpi_option, json_option
+from inkridge.progress import progress_bar
 from pipelines.ridge_sources import RIDGE_SOURCES
 from streamer.errors import BadInput
 

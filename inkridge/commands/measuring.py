@@ -1,8 +1,7 @@
 """What the commands that work on files of samples and scores share."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -10,11 +9,12 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from inkridge.commands.options import echo_json
+from inkridge.progress import progress_bar
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
-    from pipelines.evaluation.scoring import Progress, Scored
+    from pipelines.evaluation.scoring import Scored
     from pipelines.evaluation.trials import Trials
     from pipelines.modality import Modality
 
@@ -61,22 +61,6 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json:
         # Whatever the locale, since tables are read back as UTF-8.
         cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
         write_table(sys.stdout, header, rows)
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator["Progress"]:
-    """A bar on a terminal, and nothing elsewhere."""
-    steps, done = 1000, 0.0
-    hidden = not sys.stderr.isatty()
-    with click.progressbar(length=steps, label=label, file=sys.stderr, hidden=hidden) as bar:
-
-        def advance(share: float) -> None:
-            nonlocal done
-            done += share
-            if due := round(done * steps) - bar.pos:
-                bar.update(due)
-
-        yield advance
 
 
 def run_trials(modality: "Modality[Any, Any]", trials: "Trials", dpi: float | None) -> "Scored":

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import picture_format, progress_bar, spare
+from inkridge.commands.measuring import picture_format, spare
 from inkridge.commands.options import echo_json, json_option, new_file
+from inkridge.progress import progress_bar
 
 _METHODS = ("margin", "published", "fisher", "subspaces", "forward")
 

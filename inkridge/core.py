@@ -32,6 +32,7 @@ from streamer.frames import Frame
 if TYPE_CHECKING:
     from inkridge.galleries import Gallery
     from inkridge.site.member import Site
+    from pipelines.modality import Modality
 
 _KINDS_IN_MEMORY = {kind.kind: kind for kind in IN_MEMORY}
 
@@ -89,6 +90,9 @@ class Core:
             gallery = Gallery(self.settings.modality(modality), self.store, self.directory)
             self._galleries.setdefault(modality, gallery)
         return self._galleries[modality]
+
+    def modality(self, name: str) -> "Modality[Any, Any]":
+        return self.gallery(name).modality
 
     def audit(self, kind: Kind, result: str, reason: str = "", **members: Any) -> None:
         with self.lock, self.store.database.transaction():
@@ -176,9 +180,11 @@ class Core:
                 if isinstance(record, Enrolment) and record.modality in self._galleries:
                     self._galleries[record.modality].notice(record)
         self.emit(RecordsChanged("", self.clock.monotonic(), tuple(ids)))
-        self.finish_erasing()
+        if self._log_holds_erased_data:
+            self.finish_erasing()
 
     def finish_erasing(self) -> None:
+        """Erased data lingers in a killed backup's files, and in the log while someone reads."""
         Home(self.store.database.path.parent).sweep()
         with self.lock:
             if self._log_holds_erased_data:

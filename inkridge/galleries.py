@@ -1,18 +1,16 @@
-"""Each modality's templates, built from the stored samples and kept ready to compare."""
+"""One modality's enrolments, kept ready to compare."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from inkridge.store.database import StoreError
 from inkridge.store.directory import Directory
-from inkridge.store.encoding import Array, decode_sample, encode_sample, pack_arrays
+from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Enrolment, Samples
 from inkridge.store.store import Store
+from inkridge.templates import Templates
 from pipelines.modality import Index, Modality
 from streamer.errors import Refused
 from streamer.samples import Sample
@@ -31,18 +29,17 @@ class Match:
     score: float
     threshold: float
 
-
-class BuiltTemplate(msgspec.Struct, frozen=True):
-    version: str
-    arrays: dict[str, Array]
-    imprints: list[bytes]
+    @property
+    def passes(self) -> bool:
+        return self.score >= self.threshold
 
 
 class Gallery:
-    """Hold the core's lock for all but `build`, `fits` and `fitted`."""
+    """Hold the core's lock for all but `fitted`."""
 
     def __init__(self, modality: Modality[Any, Any], store: Store, directory: Directory) -> None:
         self.modality = modality
+        self.templates = Templates(modality, store)
         self._store = store
         self._directory = directory
         self._index: Index[Any, Any] = modality.index()
@@ -50,23 +47,12 @@ class Gallery:
         self._unusable: set[str] = set()
         self._is_complete = False
 
-    def build(self, references: Sequence[Any], learnt: Sequence[Any] = ()) -> BuiltTemplate:
-        modality = self.modality
-        arrays = pack_arrays(modality.dump(modality.enroll(references, learnt)))
-        imprints = [imprint for each in references if (imprint := modality.imprint(each))]
-        return BuiltTemplate(modality.version, arrays, imprints)
-
-    def fits(self, template: bytes | None) -> bool:
-        """Whether an encoded template was built by this algorithm."""
-        built = template and msgspec.msgpack.decode(template, type=BuiltTemplate)
-        return isinstance(built, BuiltTemplate) and built.version == self.modality.version
-
     def fitted(self, enrolment: str, template: bytes | None, samples: bytes | None) -> bytes | None:
         """Another gateway's template, or one built from its encoded samples if it does not fit."""
-        if not self.fits(template):
+        if not self.templates.current(template):
             encoded = msgspec.msgpack.decode(samples, type=Samples).encoded if samples else ()
             try:
-                template = msgspec.msgpack.encode(self._build_from(encoded))
+                template = self.templates.build_from(encoded)
             except Refused as refusal:
                 self._give_up(enrolment, refusal)
                 return template
@@ -129,21 +115,21 @@ class Gallery:
         if not self.modality.most_learnt or enrolment.id not in self._loaded:
             return
         belongings = self._store.belongings
-        times = [enrolment.created_at, *map(float, belongings.items(enrolment.id, "learnt"))]
+        times = [enrolment.created_at, *map(float, belongings.names(enrolment.id, "learnt"))]
         if now < max(times) + LEARNING_PAUSE_SECONDS:
             return
         if self.modality.should_learn(self.template(enrolment), probe):
             with self._store.database.transaction():
                 most = self.modality.most_learnt
                 belongings.put(enrolment.id, "learnt", str(now), encode_sample(sample), most)
-                self._rebuild(enrolment)
+                self.templates.rebuild(enrolment.id)
             self.drop(enrolment)
             self._load(enrolment)
 
     def _load(self, enrolment: Enrolment) -> bool:
         if enrolment.id not in self._loaded and enrolment.id not in self._unusable:
             try:
-                arrays = self._built(enrolment).arrays
+                arrays = self.templates.read(enrolment.id).arrays
             except Refused as refusal:
                 self._give_up(enrolment.id, refusal)
                 return False
@@ -152,42 +138,12 @@ class Gallery:
             self._loaded[enrolment.id] = enrolment
         return enrolment.id in self._loaded
 
-    def _built(self, enrolment: Enrolment) -> BuiltTemplate:
-        # A template is only a cache of its samples, so a damaged one is rebuilt like an old one.
-        with suppress(StoreError):
-            for stored in self._store.belongings.items(enrolment.id, "template").values():
-                built = msgspec.msgpack.decode(stored, type=BuiltTemplate)
-                if built.version == self.modality.version:
-                    return built
-        return self._rebuild(enrolment)
-
-    def _rebuild(self, enrolment: Enrolment) -> BuiltTemplate:
-        samples = self._store.changes.read(Samples, enrolment.id)
-        learnt = self._store.belongings.items(enrolment.id, "learnt").values()
-        built = self._build_from(samples.encoded if samples else (), list(learnt))
-        self._store.belongings.put(enrolment.id, "template", "", msgspec.msgpack.encode(built))
-        return built
-
-    def _build_from(self, encoded: Sequence[bytes], learnt: Sequence[bytes] = ()) -> BuiltTemplate:
-        references = self._extract_usable(encoded)
-        if not references:
-            raise Refused("no_samples", "it has no samples that this gateway can match")
-        return self.build(references, self._extract_usable(learnt))
-
     def _give_up(self, enrolment: str, refusal: Refused) -> None:
         self._unusable.add(enrolment)
         logger.error("enrolment %s must be made again: %s", enrolment, refusal)
-
-    def _extract_usable(self, encoded: Sequence[bytes]) -> list[Any]:
-        features = []
-        for sample in encoded:
-            # A newer algorithm may refuse a sample that the old one took.
-            with suppress(Refused):
-                features.append(self.modality.extract(decode_sample(sample)))
-        return features
 
     def _imprints_of(self, enrolment: Enrolment) -> list[bytes]:
         if not self._load(enrolment):
             return []
         probes = self._store.belongings.items(enrolment.id, "imprint").values()
-        return [*self._built(enrolment).imprints, *probes]
+        return [*self.templates.read(enrolment.id).imprints, *probes]

@@ -122,11 +122,11 @@ class Rig:
         return self.gateway.core.store.keys.of(holder, name)[0]
 
     def sample(self, modality, person, attempt):
-        return self.gateway.core.gallery(modality).modality.synthesise(person, attempt)
+        return self.gateway.core.modality(modality).synthesise(person, attempt)
 
     async def enroll(self, name, modality, person, **subject):
         """Enroll a synthetic person's first attempts. Probe with attempts from 10 on."""
-        count = self.gateway.core.gallery(modality).modality.guided_references
+        count = self.gateway.core.modality(modality).guided_references
         samples = {str(n): encode_sample(self.sample(modality, person, n)) for n in range(count)}
         subject |= {"person": name, "modality": modality, "samples": samples}
         return await self.call("enrolment.add", **subject)

@@ -146,5 +146,5 @@ def _template(core: Core, name: str, person: int) -> bytes:
         modality = matcher(name)
         attempts = range(modality.guided_references)
         references = [modality.extract(modality.synthesise(person, n)) for n in attempts]
-        _templates[name, person] = msgspec.msgpack.encode(core.gallery(name).build(references))
+        _templates[name, person] = core.gallery(name).templates.build(references)
     return _templates[name, person]

@@ -7,17 +7,24 @@ import random
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
+from socket import socket
 from typing import Any
 
 import numpy as np
 
+from benchmarks.markdown import print_table
+from benchmarks.pens import PEN_RATE, RemoteTablet, as_pen_reports, send_on_time
 from devices.hid.driver import HidPenDriver
-from devices.hid.emulator import MAX_PRESSURE, HidPenEmulator
+from devices.hid.emulator import pen_reports
+from devices.pen.events import Transfer
 from inkridge.events import Decided
 from inkridge.home import Home
+from inkridge.settings import Settings
 from inkridge.terminal import Terminal
 from streamer.frames import FramesLost
 from streamer.samples import PenTrace
@@ -29,8 +36,12 @@ from tests.rig import Rig, hands, rig, settings_for, until
 ATTEMPTS = 400
 PENS = 32
 SIGNATURES_A_PEN = 8
-PEN_RATE = 200
 FIRST_PROBE = 10
+HESITATION_SECONDS = (0.2, 1.0)
+"""Nobody's pen lands in the millisecond that they are asked to sign."""
+
+Writers = dict[str, tuple[socket, list[list[Transfer]]]]
+"""For each pad, its pen and the reports of each signature."""
 
 
 def doors(count: int) -> str:
@@ -83,7 +94,7 @@ async def sign_repeatedly(
 
 async def one_pad(site: Rig, attempts: int = ATTEMPTS, first: int = FIRST_PROBE) -> list[float]:
     """Whole captures at `pad0`, where writer 0 is enrolled. Every fourth is a forgery."""
-    signature = site.gateway.core.gallery("signature").modality
+    signature = site.gateway.core.modality("signature")
     traces = [
         (signature.synthesise if n % 4 else signature.forge)(0, n)
         for n in range(first, first + attempts)
@@ -98,35 +109,43 @@ async def one_pad(site: Rig, attempts: int = ATTEMPTS, first: int = FIRST_PROBE)
     return took
 
 
-def as_pen_reports(trace: PenTrace) -> np.ndarray:
-    t, *columns, tip = trace.points.T
-    times = np.arange(t[0], t[-1], 1 / PEN_RATE)
-    x, y, pressure = (np.interp(times, t, column) for column in columns)
-    is_down = tip[np.searchsorted(t, times, "right") - 1]
-    return np.column_stack([times, 200 * x, 200 * y, MAX_PRESSURE * pressure, is_down])
+def sign_everywhere(settings: Settings, key: bytes, writers: Writers) -> None:
+    """The terminal and the pens, which must not share the gateway's interpreter lock."""
 
+    async def write(pen: socket, reports: list[Transfer]) -> None:
+        await asyncio.sleep(random.uniform(*HESITATION_SECONDS))
+        await send_on_time(pen, reports)
 
-async def write_after_a_moment(tablet: HidPenEmulator, reports: np.ndarray) -> None:
-    """Nobody's pen lands in the millisecond that they are asked to sign."""
-    await asyncio.sleep(random.uniform(0.2, 1.0))
-    await tablet.write(reports)
+    async def sign() -> None:
+        terminal = Terminal(settings.mqtt, settings.gateway, "desk", key)
+        async with in_background(terminal.link.run()), asyncio.TaskGroup() as pads:
+            await until(lambda: terminal.link.is_connected)
+            for pad, (pen, signatures) in writers.items():
+                pads.create_task(sign_repeatedly(terminal, pad, signatures, partial(write, pen)))
+
+    asyncio.run(sign())
 
 
 async def many_pens(broker: Mosquitto, home: Home) -> tuple[list[float], int]:
-    tablets = {f"pad{n}": HidPenEmulator() for n in range(PENS)}
+    """The milliseconds of each decision, and how often reports were lost."""
+    tablets = {f"pad{n}": RemoteTablet() for n in range(PENS)}
     drivers = {
         n: partial(HidPenDriver, HidPenDriver.Settings(), hidapi=t) for n, t in tablets.items()
     }
     async with rig(settings_for(broker, doors(PENS)), drivers, home=home) as site:
-        writers = []
+        writers: Writers = {}
         for n, (pad, tablet) in enumerate(tablets.items()):
             await site.enroll(f"writer-{pad}", "signature", n)
             probes = range(FIRST_PROBE, FIRST_PROBE + SIGNATURES_A_PEN)
-            reports = [as_pen_reports(site.sample("signature", n, each)) for each in probes]
-            writers.append((pad, reports, partial(write_after_a_moment, tablet)))
-        with site.gateway.bus.subscribe(FramesLost) as losses:
-            async with site.terminal() as terminal, stopwatch(site) as took:
-                await asyncio.gather(*(sign_repeatedly(terminal, *each) for each in writers))
+            traces = (site.sample("signature", n, each) for each in probes)
+            writers[pad] = tablet.pen, [pen_reports(as_pen_reports(trace)) for trace in traces]
+        signing = sign_everywhere, site.gateway.core.settings, site.key("terminal", "desk"), writers
+        with (
+            ProcessPoolExecutor(1, get_context("spawn")) as elsewhere,
+            site.gateway.bus.subscribe(FramesLost) as losses,
+        ):
+            async with stopwatch(site) as took:
+                await asyncio.wrap_future(elsewhere.submit(*signing))
         audited = await site.audit(reason="poor_capture")
         return took, len(losses) + len(audited)
 
@@ -147,18 +166,20 @@ def describe(took: list[float]) -> str:
     return f"median {median:.1f} ms, 99th percentile {worst:.1f} ms ({len(took)} decisions)"
 
 
+def row(load: str, took: list[float], losses: object) -> list[object]:
+    return [load, len(took), *(f"{ms:.1f} ms" for ms in np.percentile(took, [50, 99])), losses]
+
+
 async def main(folder: Path) -> None:
-    print(f"one fsync, included below: {fsync_milliseconds(folder):.2f} ms")
     with Mosquitto(folder) as broker:
         settings = settings_for(broker, doors(1))
         async with rig(settings, hands(pad0="signature"), home=Home(folder / "one")) as site:
             await site.enroll("writer-pad0", "signature", 0)
-            took = await one_pad(site)
-            idle = site.gateway.core.gallery("signature").modality.settings.idle_seconds
-        print(f"one pad: {describe(took)}")
-        print(f"from the last pen-up: {idle:g} s of rest, and then the same")
-        took, losses = await many_pens(broker, Home(folder / "many"))
-        print(f"{PENS} pens at {PEN_RATE} Hz: {describe(took)}, {losses} losses")
+            rows = [row("one pad", await one_pad(site), "-")]
+        crowd = await many_pens(broker, Home(folder / "many"))
+        rows.append(row(f"{PENS} pens at {PEN_RATE} Hz", *crowd))
+    print_table(["load", "decisions", "median", "99th percentile", "losses of reports"], rows)
+    print(f"One `fsync` took {fsync_milliseconds(folder):.2f} ms.")
 
 
 if __name__ == "__main__":

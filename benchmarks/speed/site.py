@@ -35,7 +35,7 @@ from tests.site.campus import Campus, module_door
 from tests.site.postgres import Postgres
 
 GATEWAYS, PEOPLE, SENSORS = 50, 10_000, 12
-TRIES, AUDIT_RECORDS, BATCH = 7, 5000, 500
+TRIES, AUDIT_RECORDS, BATCH = 7, 5000, 100
 FORKING = multiprocessing.get_context("fork")
 FEW_AT_ONCE = FORKING.Semaphore(6)
 
@@ -83,18 +83,16 @@ def enroll(core, count, template, samples):
     return enrolment
 
 
-def populate(campus):
-    """Everyone has a real template of six touches. Joining reads no samples, so they have none."""
+def populate(campus, people, with_samples):
+    """Everyone has one real finger of six touches. Returns its template and samples."""
     with campus.found(campus.lone("office")).core() as core:
         gallery = core.gallery("fingerprint")
         finger = gallery.modality
         touches = [finger.synthesise(1, n) for n in range(finger.guided_references)]
-        template = msgspec.msgpack.encode(gallery.build([finger.extract(t) for t in touches]))
+        template = gallery.templates.build([finger.extract(t) for t in touches])
         samples = tuple(map(encode_sample, touches))
-        for _ in range(PEOPLE // BATCH):
-            enroll(core, BATCH, template, ())
-    say("a finger's template", f"{len(template) / 1000:.0f} kB")
-    say("its samples", f"{sum(map(len, samples)) / 1000:.0f} kB")
+        for _ in range(people // BATCH):
+            enroll(core, BATCH, template, samples if with_samples else ())
     return template, samples
 
 
@@ -162,7 +160,10 @@ def last_arrival(arrivals, record_id):
 
 
 def measure_site(campus):
-    template, samples = populate(campus)
+    # Joining reads no samples, and fifty copies of them would fill the machine.
+    template, samples = populate(campus, PEOPLE, with_samples=False)
+    say("a finger's template", f"{len(template) / 1000:.0f} kB")
+    say("its samples", f"{sum(map(len, samples)) / 1000:.0f} kB")
     joined, postgres, arrivals = measure_joining(campus), campus.postgres, FORKING.Queue()
     with ExitStack() as stack:
         start_gateways(stack, campus, joined, arrivals)

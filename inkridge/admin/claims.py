@@ -55,7 +55,7 @@ async def claim(call: Call, arguments: Claiming) -> dict[str, Any]:
         refer=arguments.refer,
         document=arguments.document and arguments.document.lower(),
     )
-    await gateway.decide(gateway.attendants[station.door].place, placed)
+    await gateway.decider.run(gateway.attendants[station.door].place, placed)
     return {"door": station.door, "expires_at": round(core.clock.wall() + arguments.seconds, 3)}
 
 
@@ -64,7 +64,7 @@ async def cancel(call: Call, arguments: Arguments) -> dict[str, Any]:
     """End the claim that has this request's transaction."""
     gateway = call.gateway
     cancelling = (
-        gateway.decide(attendant.cancel, call.actor, call.transaction)
+        gateway.decider.run(attendant.cancel, call.actor, call.transaction)
         for attendant in gateway.attendants.values()
     )
     if not any(await asyncio.gather(*cancelling)):

@@ -1,11 +1,9 @@
 """Turns vetted samples into a stored enrolment, whether they came from files or a device."""
 
-import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 from uuid import uuid4
-
-import msgspec
 
 from inkridge.admin.people import new_person
 from inkridge.admin.verbs import Arguments, Call, clean_name
@@ -31,7 +29,7 @@ class Subject(Arguments, frozen=True, kw_only=True):
 
 def vetted(core: Core, modality: str, sample: Sample) -> Any:
     """The sample's features. Raises `Refused` if it would make a poor reference."""
-    matcher = core.gallery(modality).modality
+    matcher = core.modality(modality)
     features = matcher.extract(sample)
     matcher.vet_reference(features)
     return features
@@ -59,7 +57,7 @@ def store_enrolment(
     if not fewest <= len(references) <= MOST_REFERENCES:
         counts = f"{fewest} to {MOST_REFERENCES} samples, not {len(references)}"
         raise BadInput(f"enrolling a {subject.modality} takes {counts}")
-    built = gallery.build(references) if references else None
+    built = gallery.templates.build(references) if references else None
     encoded = tuple(map(encode_sample, samples))
     with core.editing:
         person = person_to_enroll(core, subject.person)
@@ -70,7 +68,7 @@ def store_enrolment(
         replaced = [each for each in owned if subject.replace and each.modality == subject.modality]
         if len(owned) - len(replaced) >= MOST_ENROLMENTS_A_PERSON:
             raise BadInput(f"a person may have {MOST_ENROLMENTS_A_PERSON} enrolments at most")
-        warnings = _check_for_twins(core, subject, person, references, replaced)
+        warnings = _check_for_twins(call, subject, person, references, replaced)
         enrolment = Enrolment(
             id=str(uuid4()),
             person=person.id,
@@ -83,7 +81,7 @@ def store_enrolment(
         records += [Samples(id=enrolment.id, encoded=encoded), enrolment]
         if sensor_templates:
             records.append(SensorTemplates(id=enrolment.id, by_model=sensor_templates))
-        templates = {enrolment.id: msgspec.msgpack.encode(built)} if built else {}
+        templates = {enrolment.id: built} if built else {}
         core.commit(call.actor, "enrolment.add", records, replaced, templates)
         # The site tells apart two people who are given one name at once.
         person = core.directory.find(Person, person.id)
@@ -105,22 +103,21 @@ def store_enrolment(
 
 
 def _check_for_twins(
-    core: Core,
+    call: Call,
     subject: Subject,
     person: Person,
     references: Sequence[Any],
     replaced: Sequence[Enrolment],
 ) -> list[str]:
     """Warnings that name whoever else has enrolled the same finger, palm or eye."""
+    core = call.core
     gallery = core.gallery(subject.modality)
     if not gallery.modality.identifies:
         return []
     twins = set()
     for features in references:
-        with core.lock:
-            twins |= {m.enrolment for m in gallery.search(features) if m.score >= m.threshold}
-        # The lock is not fair: without a pause, a door would wait for all of these searches.
-        time.sleep(0.001)
+        matches = call.between_decisions(partial(gallery.search, features))
+        twins |= {match.enrolment for match in matches if match.passes}
     twins -= set(replaced)
     if any(twin.person == person.id and twin.duress != subject.duress for twin in twins):
         raise BadInput(f"one {subject.modality} cannot be both an ordinary and a duress one")

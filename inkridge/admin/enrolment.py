@@ -8,6 +8,7 @@ from inkridge.admin.enrolling import MOST_REFERENCES, Subject, store_enrolment, 
 from inkridge.admin.verbs import Arguments, Call, Standing, verb
 from inkridge.store.encoding import decode_sample
 from inkridge.store.records import Enrolment
+from pipelines.modality import Modality
 from streamer.errors import BadInput, Refused
 
 
@@ -27,6 +28,7 @@ class ById(Arguments, frozen=True, kw_only=True):
 
 @verb("enrolment.add", Standing.OWNER)
 def add(call: Call, arguments: FromSamples) -> dict[str, Any]:
+    modality = call.matcher(arguments.modality)
     samples = {name: decode_sample(encoded) for name, encoded in arguments.samples.items()}
     references = []
     for name, sample in samples.items():
@@ -34,8 +36,8 @@ def add(call: Call, arguments: FromSamples) -> dict[str, Any]:
             references.append(vetted(call.core, arguments.modality, sample))
         except Refused as refusal:
             raise Refused(refusal.code, f"{name}: {refusal}") from refusal
-    _refuse_copies(call, arguments.modality, dict(zip(samples, references, strict=True)))
-    modality, warnings = call.core.gallery(arguments.modality).modality, []
+    _refuse_copies(modality, dict(zip(samples, references, strict=True)))
+    warnings = []
     while (misfit := modality.misfit(references)) is not None:
         name = list(samples)[misfit]
         if not modality.references_must_agree:
@@ -78,9 +80,8 @@ async def cancel(call: Call, arguments: ById) -> Any:
     return guide.progress
 
 
-def _refuse_copies(call: Call, modality: str, references: dict[str, Any]) -> None:
+def _refuse_copies(matcher: Modality[Any, Any], references: dict[str, Any]) -> None:
     """Copies would say that the person never varies, and their next attempt would be denied."""
-    matcher = call.core.gallery(modality).modality
     imprints: dict[str, bytes] = {}
     for name, features in references.items():
         for earlier, known in imprints.items():

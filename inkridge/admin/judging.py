@@ -22,7 +22,7 @@ class Trial(Arguments, frozen=True, kw_only=True):
 
 @verb("judge", Standing.OWNER)
 def judge(call: Call, arguments: Trial) -> dict[str, Any]:
-    core, modality = call.core, arguments.modality
+    core, modality = call.core, call.matcher(arguments.modality).name
     if arguments.door is not None and arguments.door not in core.settings.doors:
         raise BadInput(f"there is no door named {arguments.door!r}")
     person = None if arguments.person is None else core.directory.find(Person, arguments.person)

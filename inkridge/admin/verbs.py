@@ -14,7 +14,9 @@ from streamer.errors import BadInput
 
 if TYPE_CHECKING:
     from inkridge.gateway.gateway import Gateway
+    from pipelines.modality import Modality
 
+T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 LONGEST_NAME = 100
@@ -83,6 +85,21 @@ class Call:
         if self.running is None:
             raise BadInput(NOT_RUNNING)
         return self.running
+
+    def matcher(self, modality: str) -> "Modality[Any, Any]":
+        """Ready for use, even if no device here captures it."""
+        if self.running:
+            self.running.load_matchers([modality])
+        return self.core.modality(modality)
+
+    def between_decisions(self, work: Callable[[], T]) -> T:
+        """Run one of several slow steps under the core's lock, and let doors in between them."""
+
+        def locked() -> T:
+            with self.core.lock:
+                return work()
+
+        return self.running.decider.take_turn(locked) if self.running else locked()
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Console:
 
     async def _let_doors_go_first(self) -> None:
         """Threads share one interpreter, so no work begins while a decision is being made."""
-        await self.gateway.decide(lambda: None)
+        await self.gateway.decider.catch_up()
 
 
 CONSOLE = web.AppKey("console", Console)

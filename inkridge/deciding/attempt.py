@@ -6,7 +6,11 @@ from typing import Any
 from inkridge.contract.reasons import Reason
 from inkridge.store.records import Enrolment
 from pipelines.fusion.rules import Factor
+from streamer.frames import Capture, ModuleMatch, PoorCapture
 from streamer.samples import Sample
+
+Presentation = Capture | PoorCapture | ModuleMatch
+"""What a device reports when someone has used it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

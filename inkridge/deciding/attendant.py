@@ -1,24 +1,20 @@
-"""Minds one door: pairs captures with claims, gathers factors, and decides."""
+"""Minds one door: pairs captures with claims, gathers factors, and ends each attempt."""
 
 import logging
 import math
 from collections.abc import Iterable, Mapping
 
 from devices.driver import Feedback
-from inkridge.contract.checking import LIFETIME_SECONDS
 from inkridge.contract.reasons import Reason
 from inkridge.core import Core
-from inkridge.deciding.attempt import Attempt, Claim, Denied, Evidence
+from inkridge.deciding.attempt import Attempt, Claim, Denied, Presentation
 from inkridge.deciding.issuing import record_decision
-from inkridge.deciding.scoring import score_module_match, score_sample
+from inkridge.deciding.judge import Judge
 from inkridge.events import Prompted
-from inkridge.policy.throttle import Throttle
 from inkridge.store.records import Person
-from pipelines.fusion.rules import Verdict, weigh
+from pipelines.fusion.rules import Verdict
 from streamer.errors import BadInput, Refused
-from streamer.frames import Capture, Frame, ModuleMatch, PadButton, PoorCapture
-
-_FAILURES = {Reason.NO_MATCH, Reason.REFER, Reason.REPLAY, Reason.AMBIGUOUS}
+from streamer.frames import Frame, ModuleMatch, PadButton
 
 logger = logging.getLogger(__name__)
 
@@ -33,12 +29,8 @@ class Attendant:
         self._core = core
         self._door = door
         self._devices = devices
-        self._settings = settings = core.settings.doors[door]
-        self._offered = set(settings.factors or devices.values())
-        if absent := self._offered - set(devices.values()):
-            raise BadInput(f"doors.{door}.factors: no device there captures {', '.join(absent)}")
-        allowed = settings.failures_before_delay
-        self._throttle = Throttle(door, allowed, core.store.database, core.clock)
+        self._judge = Judge(core, door, devices.values())
+        self._window_seconds = core.settings.doors[door].window_seconds
         self._claims: dict[str, Claim] = {}
         self._waiting: Attempt | None = None
         self._window_ends = math.inf
@@ -88,15 +80,15 @@ class Attendant:
     def handle(self, frame: Frame) -> None:
         with self._core.lock:
             self.expire(frame.time)
-            if isinstance(frame, Capture | PoorCapture | ModuleMatch):
+            if isinstance(frame, Presentation):
                 self._attend(frame)
             elif isinstance(frame, PadButton) and frame.source in self._claims:
                 self._end_claim(self._claims[frame.source], Reason.CLAIM_CANCELLED, frame.time)
 
-    def _attend(self, frame: Capture | PoorCapture | ModuleMatch) -> None:
+    def _attend(self, frame: Presentation) -> None:
         attempt = self._attempt_for(frame)
         try:
-            if self._judge(attempt, frame) is Verdict.ASK_FOR_ANOTHER:
+            if self._judge.judge(attempt, frame) is Verdict.ASK_FOR_ANOTHER:
                 self._wait_for_another(attempt, frame.time)
                 return
             reason = Reason.MATCH
@@ -113,7 +105,7 @@ class Attendant:
             reason = Reason.ERROR
         self._conclude(attempt, reason, frame.time)
 
-    def _attempt_for(self, frame: Capture | PoorCapture | ModuleMatch) -> Attempt:
+    def _attempt_for(self, frame: Presentation) -> Attempt:
         """The attempt that this capture continues, or else a new one."""
         modality = self._devices[frame.source]
         started = frame.time if isinstance(frame, ModuleMatch) else frame.started
@@ -130,54 +122,10 @@ class Attendant:
         attempt.presented[frame.source] = modality
         return attempt
 
-    def _judge(self, attempt: Attempt, frame: Capture | PoorCapture | ModuleMatch) -> Verdict:
-        evidence = self._score(attempt, frame)
-        attempt.evidence.append(evidence)
-        verdict = weigh(self._settings.rule, self._offered, attempt.factors)
-        may_refer = bool(attempt.claim and attempt.claim.refer) and evidence.factor.is_doubtful
-        if verdict is Verdict.REJECT and not may_refer:
-            raise Denied(Reason.NO_MATCH)
-        attempt.person_id = evidence.enrolment.person
-        gallery = self._core.gallery(evidence.factor.modality)
-        if evidence.sample is not None and gallery.is_copy(attempt.person_id, evidence.probe):
-            raise Denied(Reason.REPLAY)
-        if verdict is not Verdict.ASK_FOR_ANOTHER:
-            self._require_access(attempt)
-        if verdict is Verdict.REJECT:
-            raise Denied(Reason.REFER)
-        if self._core.clock.monotonic() > frame.time + LIFETIME_SECONDS:
-            raise Denied(Reason.TIMEOUT)
-        return verdict
-
-    def _score(self, attempt: Attempt, frame: Capture | PoorCapture | ModuleMatch) -> Evidence:
-        core, modality = self._core, self._devices[frame.source]
-        if modality not in self._offered:
-            raise Denied(Reason.WRONG_FACTOR)
-        may_search = self._settings.search_everyone or core.gallery(modality).modality.identifies
-        if attempt.person_id is None and not may_search:
-            raise Denied(Reason.NO_CLAIM)
-        if isinstance(frame, PoorCapture):
-            raise Refused(frame.code, frame.advice)
-        if self._throttle.is_delaying(frame.time):
-            raise Denied(Reason.SLOW_DOWN)
-        if isinstance(frame, ModuleMatch):
-            return score_module_match(core, modality, frame.enrolment, attempt.person_id)
-        return score_sample(core, modality, frame.sample, attempt.person_id)
-
-    def _require_access(self, attempt: Attempt) -> None:
-        directory = self._core.directory
-        person = directory.get(Person, attempt.person_id or "")
-        # An earlier factor may have been revoked while the door waited for this one.
-        owned = directory.enrolments_of(attempt.person_id or "")
-        if person is None or any(each.enrolment not in owned for each in attempt.evidence):
-            raise Denied(Reason.NOT_ENROLLED)
-        if reason := self._core.objection(person, self._door):
-            raise Denied(reason)
-
     def _wait_for_another(self, attempt: Attempt, now: float) -> None:
         if attempt is not self._waiting:
-            self._waiting, self._window_ends = attempt, now + self._settings.window_seconds
-        wanted = self._offered - set(attempt.presented.values())
+            self._waiting, self._window_ends = attempt, now + self._window_seconds
+        wanted = self._judge.factors - set(attempt.presented.values())
         devices = [device for device, modality in self._devices.items() if modality in wanted]
         self._show(devices, Feedback("prompt", f"Now your {' or '.join(sorted(wanted))}, please"))
 
@@ -193,7 +141,7 @@ class Attendant:
         try:
             with core.store.database.transaction():
                 decided = record_decision(core, self._door, attempt, reason, now)
-                self._count(attempt, reason, now)
+                self._judge.count(attempt, reason, now)
         except Exception as error:
             # With no audit record there is no decision, and the door stays shut.
             reason = Reason.ERROR
@@ -203,26 +151,11 @@ class Attendant:
         else:
             core.emit(decided)
         self._show_outcome(dict.fromkeys(devices), attempt, reason)
-        if self._shows_duress(attempt):
+        if self._judge.shows_duress(attempt):
             person = core.directory.get(Person, attempt.evidence[0].enrolment.person)
             core.raise_alarm("duress", door=self._door, person=person)
         elif reason is Reason.MATCH and self.learns:
             self._learn(attempt)
-
-    def _shows_duress(self, attempt: Attempt) -> bool:
-        """A duress finger counts if it matched alone, or with another factor's help."""
-        forced = [each.factor for each in attempt.evidence if each.enrolment.duress]
-        return bool(forced) and (
-            any(factor.passes for factor in forced)
-            or weigh(self._settings.rule, self._offered, attempt.factors) is Verdict.ACCEPT
-        )
-
-    def _count(self, attempt: Attempt, reason: Reason, now: float) -> None:
-        left_in_doubt = not all(factor.passes for factor in attempt.factors)
-        if reason is Reason.MATCH and attempt.person_id:
-            self._throttle.note_success(now, attempt.person_id)
-        elif reason in _FAILURES or left_in_doubt:
-            self._throttle.note_failure(now, attempt.person_id)
 
     def _learn(self, attempt: Attempt) -> None:
         now = self._core.clock.wall()

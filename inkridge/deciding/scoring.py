@@ -26,7 +26,7 @@ def score_sample(core: Core, modality: str, sample: Sample, person_id: str | Non
             matches = gallery.search(probe)
             if not matches:
                 raise Denied(Reason.NO_MATCH)
-            if len({m.enrolment.person for m in matches if m.score >= m.threshold}) > 1:
+            if len({m.enrolment.person for m in matches if m.passes}) > 1:
                 raise Denied(Reason.AMBIGUOUS)
             best = matches[0]
     factor = Factor(modality, float(best.score), float(best.threshold))
@@ -41,6 +41,6 @@ def score_module_match(
     if enrolment is None or person_id not in (None, enrolment.person):
         raise Denied(Reason.NO_MATCH)
     # A site that asks for more than a module can promise gets no grants from it.
-    rate = core.gallery(modality).modality.settings.false_accept_rate
+    rate = core.modality(modality).settings.false_accept_rate
     threshold = MODULE_SCORE if rate is None else math.log(round(1 / rate))
     return Evidence(Factor(modality, MODULE_SCORE, threshold), enrolment)

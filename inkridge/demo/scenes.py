@@ -22,8 +22,8 @@ class Scenes:
         self._tell = tell
         self._results = results
         core = building.gateway.core
-        self._signature = cast(Signature, core.gallery("signature").modality)
-        self._fingerprint = core.gallery("fingerprint").modality
+        self._signature = cast(Signature, core.modality("signature"))
+        self._fingerprint = core.modality("fingerprint")
         self._attempts = iter(range(10, 100))
 
     async def play(self) -> bool:

@@ -19,7 +19,7 @@ async def stand_in(building: Building) -> None:
             if guide and prompt.source in (*building.pads, *building.scanners):
                 progress = guide.progress
                 if progress.collected < progress.needed:
-                    modality = gateway.core.gallery(progress.modality).modality
+                    modality = gateway.core.modality(progress.modality)
                     sample = modality.synthesise(people[progress.id], progress.tries)
                     with suppress(TimeoutError):
                         await building.present(prompt.source, sample)

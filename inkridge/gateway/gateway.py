@@ -3,11 +3,10 @@
 import asyncio
 import inspect
 import logging
-import math
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import AsyncIterator, Collection, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -19,6 +18,7 @@ from inkridge.core import Core
 from inkridge.deciding.attendant import Attendant, attendants_for
 from inkridge.gateway.admin_socket import admin_socket
 from inkridge.gateway.courier import Courier
+from inkridge.gateway.decider import Decider
 from inkridge.gateway.guides import Guides
 from inkridge.gateway.housekeeping import keep_house
 from inkridge.gateway.memory import release_llvm_pages
@@ -39,8 +39,6 @@ from streamer.tasks import in_background
 
 if TYPE_CHECKING:
     from inkridge.console.state import Console
-
-T = TypeVar("T")
 
 FAREWELL_SECONDS = 1.0
 
@@ -64,6 +62,7 @@ class Gateway:
         }
         modalities = {name: station.modality for name, station in self.stations.items()}
         self.attendants: dict[str, Attendant] = attendants_for(self.core, modalities)
+        self.decider = Decider(self.attendants.values(), clock)
         self.guides = Guides(self.stations)
         self.sensors = SensorKeeper(self.core, self.bus, self.stations)
         self.courier = Courier(self.core, self.bus, self.link)
@@ -74,9 +73,8 @@ class Gateway:
         self._display = None
         if settings.home_assistant.discovery:
             self._display = Display(self.core, self.bus, self.link, settings.home_assistant.prefix)
-        # One thread, so that captures, claims and expiries are decided in the order they came.
-        self._decider = ThreadPoolExecutor(1, "decider")
-        self._deadlines_changed = asyncio.Event()
+        self._loading = threading.Lock()
+        self._loaded: set[str] = set()
 
     async def call(
         self, verb: str, data: Any, actor: str, standing: Standing, transaction: str = ""
@@ -94,22 +92,22 @@ class Gateway:
             logger.exception("%s failed", verb)
             raise BadInput(f"{verb} failed inside the gateway: see its log") from error
 
-    async def decide(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Run a method of an attendant, in its turn."""
-        try:
-            return await self._loop.run_in_executor(self._decider, work, *arguments)
-        finally:
-            self._deadlines_changed.set()
+    def load_matchers(self, names: Collection[str]) -> None:
+        """Before their first use, or the compiler could run here and hold every door up."""
+        with self._loading:
+            if new := set(names) - self._loaded:
+                load_matchers(self.core.settings, [self.core.modality(name) for name in new])
+                release_llvm_pages()
+                self._loaded |= new
 
     def prepare(self) -> None:
         """All the slow work, done before anyone can be kept waiting by it."""
         self.core.settings.check_whole()
         self.core.store.changes.check_index()
-        galleries = {self.core.gallery(station.modality) for station in self.stations.values()}
-        load_matchers(self.core.settings, [gallery.modality for gallery in galleries])
-        release_llvm_pages()
-        for gallery in galleries:
-            gallery.load_all()
+        modalities = {station.modality for station in self.stations.values()}
+        self.load_matchers(modalities)
+        for modality in modalities:
+            self.core.gallery(modality).load_all()
         self.courier.settle_interrupted_grants()
         self.core.audit("system", "started")
 
@@ -121,7 +119,7 @@ class Gateway:
             *([self._display.run()] if self._display else []),
             self.link.run(),
             self._desk.run(),
-            self._expire_when_due(),
+            self.decider.expire_when_due(),
             self.sensors.run(),
             *self._site_services(),
             keep_house(self.core),
@@ -133,11 +131,11 @@ class Gateway:
         self.is_stopping = True
         await self.guides.cancel_all()
         for attendant in self.attendants.values():
-            await self.decide(attendant.cancel)
+            await self.decider.run(attendant.cancel)
         await self.courier.flush(FAREWELL_SECONDS)
 
     def close(self) -> None:
-        self._decider.shutdown()
+        self.decider.close()
         with suppress(BadInput):
             self.core.audit("system", "stopped")
 
@@ -155,24 +153,11 @@ class Gateway:
         if guide := self.guides.at(frame.source):
             guide.offer(frame)
         elif door := self.stations[frame.source].door:
-            await self.decide(self.attendants[door].handle, frame)
+            await self.decider.run(self.attendants[door].handle, frame)
 
     def _publish_state(self, station: Station) -> None:
         topic = self.topics.under("device", station.name, "state")
         self.link.set_state(topic, msgspec.json.encode(station.describe()))
-
-    async def _expire_when_due(self) -> NoReturn:
-        while True:
-            now = self.core.clock.monotonic()
-            for attendant in self.attendants.values():
-                if attendant.deadline <= now:
-                    await self.decide(attendant.expire, now)
-            self._deadlines_changed.clear()
-            soonest = min((each.deadline for each in self.attendants.values()), default=math.inf)
-            wait = None if soonest == math.inf else soonest - self.core.clock.monotonic()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait):
-                    await self._deadlines_changed.wait()
 
 
 @asynccontextmanager

@@ -59,7 +59,7 @@ class Guide:
         is_known = call.core.directory.get(Person, person.id)
         self._subject = replace(subject, person=person.id) if is_known else subject
         self._station = station
-        self._modality = call.core.gallery(subject.modality).modality
+        self._modality = call.core.modality(subject.modality)
         self._started = call.core.clock.monotonic()
         self._frames: asyncio.Queue[Frame] = asyncio.Queue(SPARE_TRIES)
         self._samples: list[Sample] = []

@@ -31,7 +31,7 @@ async def serve(config: Path | None) -> None:
 
     async def can_decide() -> None:
         for gateway in serving[:]:
-            await gateway.decide(lambda: None)
+            await gateway.decider.catch_up()
 
     # Held across reloads, or a command could take the folder between two sets of settings.
     with home.lock():

@@ -52,7 +52,7 @@ class Station:
             driver, settings = core.settings.driver(name)
             self.driver = driver(settings, context)
         self.modality = self.driver.modality
-        self.segmenter = core.gallery(self.modality).modality.segmenter(self.driver.has_ok_button)
+        self.segmenter = core.modality(self.modality).segmenter(self.driver.has_ok_button)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -104,4 +104,4 @@ class Station:
                     on_state(self)
 
     def _read_sample(self, modality: str, path: Path, dpi: float | None) -> Sample:
-        return self._core.gallery(modality).modality.read(path, dpi)
+        return self._core.modality(modality).read(path, dpi)

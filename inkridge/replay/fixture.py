@@ -74,7 +74,7 @@ def replay_fixture(path: Path) -> tuple[list[Expected], list[Expected]]:
         core = Core(settings, store, ManualClock(epoch=start))
         call = local_caller(core, "replay")
         for each in fixture.enrolments:
-            read = core.gallery(each.modality).modality.read
+            read = core.modality(each.modality).read
             samples = {str(file): encode_sample(read(file)) for file in each.files}
             call("enrolment.add", person=each.person, modality=each.modality, samples=samples)
         for step in fixture.steps:

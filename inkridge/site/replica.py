@@ -117,7 +117,7 @@ class Replica:
     def needs_samples(self, entry: Entry) -> bool:
         """Whether a door here cannot use this enrolment without building its template anew."""
         gallery = self.core.gallery_in_use(_enrolment(entry).modality)
-        return gallery is not None and not gallery.fits(entry.template)
+        return gallery is not None and not gallery.templates.current(entry.template)
 
     def take_samples(self, samples: Mapping[str, bytes]) -> None:
         arrivals = []

@@ -27,6 +27,15 @@ class Belongings:
                     *(owner, kind, keep),
                 )
 
+    def get(self, owner: str, kind: Kind, name: str) -> bytes | None:
+        query = "SELECT body FROM belongings WHERE owner = ? AND kind = ? AND name = ?"
+        rows = self._database.execute(query, owner, kind, name)
+        return self.open(owner, kind, name, rows[0][0]) if rows else None
+
+    def names(self, owner: str, kind: Kind) -> list[str]:
+        query = "SELECT name FROM belongings WHERE owner = ? AND kind = ?"
+        return [name for (name,) in self._database.execute(query, owner, kind)]
+
     def items(self, owner: str, kind: Kind) -> dict[str, bytes]:
         """By name, oldest first."""
         query = "SELECT name, body FROM belongings WHERE owner = ? AND kind = ? ORDER BY number"
@@ -36,6 +45,7 @@ class Belongings:
         }
 
     def find(self, kind: Kind, name: str) -> bytes | None:
+        """The item of this name, whoever owns it."""
         query = "SELECT owner, body FROM belongings WHERE kind = ? AND name = ?"
         for owner, sealed in self._database.execute(query, kind, name):
             return self.open(owner, kind, name, sealed)

@@ -52,7 +52,7 @@ async def test_a_signature_goes_only_where_it_was_meant_to(mosquitto):
             early = await owner.post("pad", device="page", points=begun_before)
             assert early["reason"] == "no_claim"
         dot = [[0.1, 5, 5, True], [0, 5, 5, False]]
-        await site.gateway.decide(site.gateway.attendants["front"].cancel)
+        await site.gateway.decider.run(site.gateway.attendants["front"].cancel)
         poor = await owner.post("pad", device="page", person="writer-1", points=dot)
         assert poor["reason"] == "poor_capture"
 

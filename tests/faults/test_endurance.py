@@ -46,11 +46,13 @@ async def work_of(site, attempts):
     work = Counter()
     connection = site.gateway.core.store.database._connection
     await until_quiet(site)
-    await site.gateway.decide(connection.set_progress_handler, lambda: work.update(["sqlite"]), 1)
-    await site.gateway.decide(sys.setprofile, lambda *_: work.update(["python"]))
+    await site.gateway.decider.run(
+        connection.set_progress_handler, lambda: work.update(["sqlite"]), 1
+    )
+    await site.gateway.decider.run(sys.setprofile, lambda *_: work.update(["python"]))
     for present in attempts:
         await attempt(site, present)
-    await site.gateway.decide(sys.setprofile, None)
+    await site.gateway.decider.run(sys.setprofile, None)
     with site.gateway.core.lock:
         connection.set_progress_handler(None, 1)
     return work

@@ -43,7 +43,7 @@ class Bench:
         self.start()
 
     def enroll(self, name, person, modality="dial", **subject):
-        matcher = self.core.gallery(modality).modality
+        matcher = self.core.modality(modality)
         attempts = range(matcher.guided_references)
         samples = {str(n): encode_sample(matcher.synthesise(person, n)) for n in attempts}
         return self.call(

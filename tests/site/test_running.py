@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from devices.ef01.emulator import R503, Ef01Emulator
-from inkridge.galleries import Gallery
 from inkridge.gateway.housekeeping import prune
 from inkridge.sensors import keeper
 from inkridge.site import connection, follower
@@ -16,6 +15,7 @@ from inkridge.site.errors import SiteError
 from inkridge.site.silence import Silence
 from inkridge.store.audit import AuditFilter
 from inkridge.store.records import Enrolment
+from inkridge.templates import Templates
 from streamer.clock import ManualClock
 from tests import dial
 from tests.inkridge.sensors.site import Site as Sensors
@@ -208,7 +208,7 @@ def test_time_switched_off_counts_but_a_clock_put_right_in_contact_does_not(camp
 async def test_a_backlog_is_built_while_no_door_waits_and_samples_follow(
     campus, office, monkeypatch
 ):
-    lab, build, was_locked = campus.add("lab"), Gallery.build, []
+    lab, build, was_locked = campus.add("lab"), Templates.build, []
     with office.core() as core:
         for number in range(2, 32):
             core.call("enrolment.add", person=f"p{number}", **dial_samples(number))
@@ -223,7 +223,7 @@ async def test_a_backlog_is_built_while_no_door_waits_and_samples_follow(
             was_locked.append(door.core.lock._is_owned())
             return build(*arguments)
 
-        monkeypatch.setattr(Gallery, "build", watched)
+        monkeypatch.setattr(Templates, "build", watched)
         lab.cable.is_in = True
         await until(lambda: len(door.core.directory.all(Enrolment)) == 31)
         assert await door.turn(31) == "match"

@@ -33,7 +33,7 @@ def _describe(core: Core, paths: list[Path]) -> dict[str, Any]:
     found = read_scores(paths[0])
     name, method, configured = None, None, None
     if found.modality and found.modality in MODALITIES.names():
-        modality = core.gallery(found.modality).modality
+        modality = core.modality(found.modality)
         name, method = modality.name, found.method
         if method in (None, modality.settings.method):
             configured = float(modality.threshold())

@@ -55,7 +55,7 @@ def _dpi(text: str | None) -> float | None:
 def _vet(
     core: Core, name: str, dpi: float | None, paths: list[Path]
 ) -> tuple[list[Vetted], dict[str, bytes]]:
-    modality = core.gallery(name).modality
+    modality = core.modality(name)
     files, samples = [Vetted(path.name) for path in paths], {}
     for path, file in zip(paths, files, strict=True):
         try:

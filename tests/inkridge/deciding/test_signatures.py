@@ -18,7 +18,7 @@ DAY = 86400
 def counter(make_bench):
     bench = make_bench("failures_before_delay = 0", modalities=("signature",))
     bench.enrolment = bench.enroll("writer", 1, "signature")["id"]
-    bench.matcher = bench.core.gallery("signature").modality
+    bench.matcher = bench.core.modality("signature")
 
     def sign(trace, after=1.0, **options):
         bench.clock.now += after

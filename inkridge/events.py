@@ -1,11 +1,14 @@
 """What the gateway itself puts on the bus, for whoever delivers, shows or counts it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import msgspec
 
 from devices.driver import Feedback
 from inkridge.contract.messages import Decision
 from streamer.frames import Frame
+from streamer.samples import Sample
 
 ContactState = Literal["open", "closed", "exit"]
 
@@ -61,3 +64,27 @@ class RecordsChanged(Frame):
     """People, policy or enrolments changed."""
 
     ids: tuple[str, ...]
+
+
+class Progress(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    person: str
+    modality: str
+    device: str
+    needed: int
+    state: Literal["waiting", "done", "failed", "cancelled"] = "waiting"
+    collected: int = 0
+    tries: int = 0
+    quality: float | None = None
+    """Of the last sample, if it was usable."""
+    message: str
+    enrolment: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Progressed(Frame):
+    """A guided enrolment at the source device moved on."""
+
+    progress: Progress
+    sample: Sample | None
+    """What was just presented, for the console to show. It never goes to MQTT."""

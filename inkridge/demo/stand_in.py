@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import count
 
 from inkridge.demo.building import Building
-from inkridge.gateway.guides import Progressed
+from inkridge.events import Progressed
 
 FIRST_PERSON = 100
 

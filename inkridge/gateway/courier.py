@@ -12,8 +12,7 @@ from inkridge.contract.checking import LIFETIME_SECONDS
 from inkridge.contract.messages import Acknowledgement, ContactReport, Topics
 from inkridge.contract.signing import is_authentic
 from inkridge.core import Core
-from inkridge.events import Alarm, Decided, Delivered
-from inkridge.gateway.guides import Progressed
+from inkridge.events import Alarm, Decided, Delivered, Progressed
 from inkridge.store.audit import AuditFilter
 from inkridge.store.database import StoreError
 from streamer.bus import Bus

@@ -6,7 +6,7 @@ from typing import Any
 from devices.driver import DeviceFault
 from devices.modules.driver import ModuleDriver
 from inkridge.admin.enrolling import store_enrolment, vetted
-from inkridge.gateway.guides import PATIENCE_SECONDS, Guide
+from inkridge.gateway.guide import PATIENCE_SECONDS, Guide
 from streamer.errors import BadInput, Refused
 from streamer.samples import GreyImage
 

@@ -9,7 +9,7 @@ from devices.driver import DeviceFault
 from devices.modules.driver import ModuleDriver
 from inkridge.core import Core
 from inkridge.events import RecordsChanged
-from inkridge.gateway.guides import Guide
+from inkridge.gateway.guide import Guide
 from inkridge.gateway.station import Station
 from inkridge.sensors.guide import ModuleGuide
 from inkridge.sensors.roster import MODALITY, StoredRoster, TemplateCopies

@@ -9,8 +9,7 @@ from aiohttp import web
 
 from inkridge.console.pictures import picture_of
 from inkridge.console.state import CONSOLE, Console, login_of, refusal
-from inkridge.events import Alarm, Contact, Decided, Prompted, RecordsChanged
-from inkridge.gateway.guides import Progressed
+from inkridge.events import Alarm, Contact, Decided, Progressed, Prompted, RecordsChanged
 from streamer.bus import Subscription
 from streamer.frames import DeviceState, Frame
 

@@ -79,6 +79,8 @@ class Driver(ABC):
     Settings: ClassVar[type[DriverSettings]] = DriverSettings
     has_ok_button: ClassVar[bool] = False
     """Whether a signature ends with a `PadButton`, rather than when the pen rests."""
+    needs_gateway: ClassVar[bool] = False
+    """Whether it does nothing of use, or does harm, when it is run only to be recorded."""
 
     def __init__(self, settings: DriverSettings, context: DriverContext) -> None:
         self.context = context

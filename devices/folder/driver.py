@@ -38,6 +38,7 @@ class FolderSettings(DriverSettings, frozen=True, kw_only=True):
 
 class FolderDriver(Driver):
     Settings = FolderSettings
+    needs_gateway = True
 
     def __init__(self, settings: FolderSettings, context: DriverContext) -> None:
         super().__init__(settings, context)
@@ -50,6 +51,8 @@ class FolderDriver(Driver):
         return self.settings.modality
 
     async def run(self) -> None:
+        if self.context.read_sample is None:
+            raise DeviceFault("only a gateway can read a watched folder")
         self._adopt_folder()
         with watch(self.settings.path) as descriptor:
             # Whoever left these has gone: reading them would open the door to nobody.
@@ -72,7 +75,7 @@ class FolderDriver(Driver):
         if folder.stat().st_mode & stat.S_IWOTH:
             raise DeviceFault(f"anyone could present a sample in {folder}: run chmod o-w on it")
         if not (folder / MARKER).exists():
-            if _files_in(folder):
+            if any(folder.iterdir()):
                 raise DeviceFault(f"{folder} must be empty at first: every file in it is deleted")
             (folder / MARKER).touch()
 
@@ -129,8 +132,7 @@ class FolderDriver(Driver):
 
     def _read(self, name: str, waited: float) -> Frame | None:
         context, settings = self.context, self.settings
-        if context.read_sample is None:
-            raise DeviceFault("only a gateway can read a watched folder")
+        assert context.read_sample
         path = settings.path / name
         started = context.clock.monotonic() - waited
         try:

@@ -39,7 +39,8 @@ class ModuleDriver(Driver):
 
     def __init__(self, settings: ModuleSettings, context: DriverContext) -> None:
         super().__init__(settings, context)
-        self.matches_itself = settings.mode == "module"
+        # A recording takes pictures, and so leaves the slots and the pairing alone.
+        self.matches_itself = settings.mode == "module" and not context.tap
         self.roster: Roster | None = None
         """Set by the gateway before `run`. Module mode needs one."""
         self._settings = settings

@@ -8,9 +8,8 @@ from streamer.samples import PenTrace
 
 
 class PagePad(Driver):
-    @property
-    def modality(self) -> str:
-        return "signature"
+    modality = "signature"
+    needs_gateway = True
 
     async def run(self) -> None:
         self.report_online()

@@ -79,6 +79,8 @@ def _choose(
         driver, table = settings.devices[device].driver, dict(settings.devices[device].options)
         origin = settings.path
     driver_class = DRIVERS.load(driver)
+    if driver_class.needs_gateway:
+        raise BadInput(f"a `{driver}` device cannot be recorded: only a gateway can read it")
     table |= dict(_parse_key(key, driver_class.Settings) for key in keys)
     return driver, driver_class, convert(table, driver_class.Settings, "", origin)
 

@@ -122,12 +122,23 @@ async def test_files_from_before_the_start_are_deleted_unread(folder):
     assert is_empty(folder)
 
 
-async def test_someones_own_folder_is_left_alone(folder):
-    folder.mkdir()
-    (folder / "holiday.png").write_bytes(b"precious")
+@pytest.mark.parametrize("name", ["holiday.png", "album/holiday.png"])
+async def test_someones_own_folder_is_left_alone(folder, name):
+    (folder / name).parent.mkdir(parents=True)
+    (folder / name).write_bytes(b"precious")
     async with watcher(folder).supervised() as running:
         await running.offline_because("must be empty at first")
-    assert (folder / "holiday.png").exists()
+    assert (folder / name).exists()
+    assert not (folder / MARKER).exists()
+
+
+async def test_nothing_is_deleted_where_nothing_could_be_read(folder):
+    folder.mkdir()
+    (folder / MARKER).touch()
+    (folder / "scan.png").write_bytes(b"for the gateway")
+    async with watcher(folder, read_sample=None).supervised() as running:
+        await running.offline_because("only a gateway")
+    assert (folder / "scan.png").exists()
 
 
 async def test_a_folder_that_anyone_can_write_is_refused(folder):

@@ -3,6 +3,7 @@ import json
 import signal
 import sys
 from asyncio.subprocess import PIPE
+from copy import deepcopy
 
 import pytest
 from click.testing import CliRunner
@@ -93,14 +94,18 @@ async def test_a_pad_with_a_screen_replays_with_its_buttons(log):
     assert ink_of(replayed(log)) == 2 * ink_in(scribble())
 
 
-async def test_a_scanner_keeps_its_conversation_and_replays_its_pictures(log, tmp_path):
+@pytest.mark.parametrize("mode", ["host", "module"])
+async def test_a_scanner_is_recorded_with_its_pictures_and_keeps_its_fingers(log, tmp_path, mode):
     async with Ef01Emulator(tmp_path / "tty", speed=50) as sensor:
-        settings = Ef01Driver.Settings(port=str(sensor.path), mode="host")
+        sensor.slots[3], sensor.notepad[-1] = sensor.template_of("guest-2"), b"paired".ljust(32)
+        stored = deepcopy((sensor.slots, sensor.notepad, sensor.security_level))
+        settings = Ef01Driver.Settings(port=str(sensor.path), mode=mode, security_level=5)
         _, running = recording(log, "ef01", Ef01Driver, settings)
         async with running:
             await until(lambda: replayed(log))
-            sensor.press("ada")
+            sensor.press("guest-1")
             await until(lambda: Capture in map(type, replayed(log)))
+    assert (sensor.slots, sensor.notepad, sensor.security_level) == stored
     with log.open("rb") as file:
         heading, *messages = read_recording(file)
     assert heading.settings == {}
@@ -114,6 +119,7 @@ async def test_a_scanner_keeps_its_conversation_and_replays_its_pictures(log, tm
         ([], "name a device"),
         (["--device", "x"], "has no [devices.x]"),
         (["--driver", "x"], "unknown driver"),
+        (["--driver", "console"], "cannot be recorded"),
         (["--driver", "topaz"], "port"),
         (["--driver", "topaz", "--set", "port"], "KEY=VALUE"),
         (["--driver", "hid", "--set", "serial=007", "--set", "colour=red"], "colour"),

@@ -10,7 +10,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from benchmarks.speed.latency import as_pen_reports
+from benchmarks.pens import as_pen_reports
 from devices.hid.emulator import DESCRIPTOR, pen_reports
 from devices.logs.hid_recorder import format_hid_recorder
 from inkridge.admin.client import local_caller

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.speed.latency import as_pen_reports
+from benchmarks.pens import as_pen_reports
 from devices.hid.emulator import DESCRIPTOR, pen_reports
 from devices.logs.hid_recorder import format_hid_recorder
 from inkridge.home import Home

@@ -158,7 +158,7 @@ class Modality(ABC, Generic[Features, Template]):
         return {}
 
     def warm_up(self) -> None:
-        """Run every kernel once, so that nobody at a door waits for the compiler."""
+        """Run every kernel that a door needs, so that nobody there waits for the compiler."""
         count = max(self.fewest_references, 2)
         *references, probe = (self.extract(self.synthesise(0, n)) for n in range(count + 1))
         template = self.load(self.dump(self.enroll(references)))
@@ -170,6 +170,9 @@ class Modality(ABC, Generic[Features, Template]):
         index = self.index()
         index.add("", template)
         index.search(probe, top=1)
+
+    def warm_up_rest(self) -> None:  # noqa: B027
+        """Run the kernels that no door needs, so that `init` compiles them for the commands."""
 
 
 class Index(Generic[Features, Template]):

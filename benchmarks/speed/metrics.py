@@ -1,47 +1,40 @@
 """Error rates of a million scores beside pyeer, on one thread."""
 
+from collections.abc import Sequence
 from functools import partial
-from time import process_time
-from timeit import repeat
 
 import numpy as np
-from pyeer import eer_stats
 
+from benchmarks import peers
+from benchmarks.markdown import print_table
+from benchmarks.timing import best_seconds
 from pipelines.evaluation.metrics import Curve, Floats
 
 GENUINE, IMPOSTOR = 10_000, 990_000
-FMRS = (0, 0.001, 0.01, 0.05, 0.1)
+FARS = (0, 0.001, 0.01, 0.05, 0.1)
 
 
-def ours(genuine: Floats, impostor: Floats) -> list[float]:
+def error_rates(genuine: Floats, impostor: Floats, fars: Sequence[float]) -> list[float]:
+    """The same figures as `peers.error_rates`."""
     curve = Curve.of(genuine, impostor)
-    at_rates = [curve.nearest_far(rate).frr for rate in FMRS]
+    at_rates = [curve.nearest_far(rate).frr for rate in fars]
     return [curve.eer, 1 - curve.area, curve.at_frr(0).far, *at_rates]
 
 
-def peer(genuine: Floats, impostor: Floats) -> list[float]:
-    _, fmr, fnmr = eer_stats.calculate_roc(genuine, impostor)
-    return [
-        eer_stats.get_eer_values(fmr, fnmr)[3],
-        eer_stats.calculate_roc_auc(fmr, fnmr),
-        eer_stats.get_fnmr_op(fmr, fnmr, 0)[1],
-        *(eer_stats.get_fmr_op(fmr, fnmr, rate)[1] for rate in FMRS),
-    ]
+def row(name: str, genuine: Floats, impostor: Floats) -> list[str]:
+    ours, peer = (partial(f, genuine, impostor, FARS) for f in (error_rates, peers.error_rates))
+    difference = np.abs(np.subtract(ours(), peer())).max()
+    quick, slow = 1e3 * best_seconds(ours, tries=9), 1e3 * best_seconds(peer, tries=3)
+    return [name, f"{quick:.0f}", f"{slow:.0f}", f"{slow / quick:.0f}", f"{difference:.0e}"]
 
 
 def main() -> None:
     random = np.random.default_rng(0)
     distinct = random.normal(3, 1, GENUINE), random.normal(0, 1, IMPOSTOR)
-    cases = {"all distinct": distinct, "many ties": [side.round(1) for side in distinct]}
-    print("| a million scores | ms | pyeer | times as fast | greatest difference |")
-    print("|---|---|---|---|---|")
-    for name, sides in cases.items():
-        difference = np.abs(np.subtract(ours(*sides), peer(*sides))).max()
-        quick, slow = (
-            1e3 * min(repeat(partial(work, *sides), timer=process_time, number=1, repeat=rounds))
-            for work, rounds in ((ours, 9), (peer, 3))
-        )
-        print(f"| {name} | {quick:.0f} | {slow:.0f} | {slow / quick:.0f} | {difference:.0e} |")
+    print_table(
+        ["a million scores", "ms", "pyeer", "times as fast", "greatest difference"],
+        [row("all distinct", *distinct), row("many ties", *(side.round(1) for side in distinct))],
+    )
 
 
 if __name__ == "__main__":

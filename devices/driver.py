@@ -29,11 +29,6 @@ class DriverSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw
         """A kind of address, and then the values that pick out the device. "" matches any."""
         return ()
 
-    def overlaps(self, other: "DriverSettings") -> bool:
-        """Whether one device could answer to both."""
-        pairs = list(zip(self.selector, other.selector, strict=False))
-        return bool(pairs) and all(ours == theirs or "" in (ours, theirs) for ours, theirs in pairs)
-
 
 @dataclass(frozen=True, slots=True)
 class Feedback:

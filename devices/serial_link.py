@@ -40,7 +40,7 @@ class SerialSettings(DriverSettings, frozen=True, kw_only=True):
 
 
 def port_selector(port: str) -> tuple[str, ...]:
-    return ("path", os.path.realpath(port)) if port.startswith("/") else ("url", port.lower())
+    return ("url", port.lower()) if "://" in port else ("path", os.path.realpath(port))
 
 
 class _Inbox(asyncio.Protocol):

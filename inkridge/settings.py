@@ -1,6 +1,5 @@
 """What the settings file may hold. `settings_file` reads it."""
 
-from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, overload
 
@@ -8,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from inkridge.console.settings import ConsoleSettings
+from inkridge.wiring import check_wiring
 from pipelines.fusion.rules import Rule
 from pipelines.registry import MODALITIES
 from streamer.broker import Broker, Port
@@ -181,13 +181,7 @@ class Settings(Table, frozen=True, kw_only=True):
         """Check the tables that are otherwise left until their modality or driver is needed."""
         for name in self.modalities:
             self.modality(name)
-        devices = {device: self.driver(device)[1] for device in self.devices}
-        for first, second in combinations(devices, 2):
-            if devices[first].overlaps(devices[second]):
-                raise BadInput(
-                    f"{self.path}: devices.{first} and devices.{second} could open the same "
-                    "device: remove one, or give both the keys that `inkridge devices` prints"
-                )
+        check_wiring(self)
         self.mqtt.tls_context()
         if self.console:
             self.console.tls_context()

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from inkridge.events import Decided, Delivered
 from inkridge.outputs.output import Output, seconds_left
 from inkridge.settings import DoorSettings, Settings
+from inkridge.wiring import check_pins
 from streamer.bus import Bus
 from streamer.clock import Clock
 from streamer.errors import BadInput
@@ -49,6 +50,7 @@ class LocalOutputs:
 @contextmanager
 def local_outputs(settings: Settings, clock: Clock) -> Iterator[LocalOutputs]:
     """Every relay is off when the block begins, and again however it ends."""
+    check_pins(settings)
     outputs = LocalOutputs(clock)
     with ExitStack() as stack:
         for door, door_settings in settings.doors.items():

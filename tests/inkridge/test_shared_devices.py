@@ -1,4 +1,6 @@
-"""A device that two entries could open might serve either door."""
+"""A device, port or pin that two entries share might serve either door."""
+
+import re
 
 import pytest
 
@@ -9,9 +11,16 @@ from streamer.errors import BadInput
 HUION = {"driver": "hid", "usb_id": "256c:006d"}
 
 
-def check(folder, *tables):
+RELAY = {"relay": {"pin": 0, "active_high": True}}
+
+
+def panel(port, address=0):
+    return {"osdp": {"port": port, "key_file": "panel.key", "address": address}}
+
+
+def check(folder, *tables, **doors):
     devices = {f"d{number}": table for number, table in enumerate(tables)}
-    parse_settings({"devices": devices}, folder / "settings.toml").check_whole()
+    parse_settings({"devices": devices, "doors": doors}, folder / "settings.toml").check_whole()
 
 
 @pytest.mark.parametrize(
@@ -32,6 +41,31 @@ def test_two_entries_for_one_device_are_refused(tmp_path, first, second):
     (tmp_path / "link").symlink_to("scans")
     with pytest.raises(BadInput, match=r"devices\.d0 and devices\.d2 could open the same device"):
         check(tmp_path, first, {"driver": "gt511", "port": "/dev/ttyS8"}, second)
+
+
+@pytest.mark.parametrize(
+    ("front", "back", "named"),
+    [
+        (panel("/dev/ttyS9"), panel("/dev//ttyS9", 1), "doors.front.osdp and doors.back.osdp"),
+        (panel("socket://a:1"), panel("socket://A:1"), "doors.front.osdp and doors.back.osdp"),
+        ({}, panel("/dev/ttyS8"), "devices.d0 and doors.back.osdp"),
+        (RELAY, RELAY, "doors.front.relay.pin and doors.back.relay.pin both use GPIO 0"),
+        (RELAY, {"contact": {"exit_pin": 0}}, "front.relay.pin and doors.back.contact.exit_pin"),
+        (
+            {"contact": {"pin": 5, "exit_pin": 5}},
+            {},
+            "pin and doors.front.contact.exit_pin",
+        ),
+    ],
+)
+def test_a_shared_port_or_pin_is_refused_by_both_names(tmp_path, front, back, named):
+    with pytest.raises(BadInput, match=re.escape(named)):
+        check(tmp_path, {"driver": "gt511", "port": "/dev/ttyS8"}, front=front, back=back)
+
+
+def test_doors_with_ports_and_pins_of_their_own_pass(tmp_path):
+    front, back = panel("/dev/ttyS1") | RELAY, panel("/dev/ttyS2") | {"contact": {"pin": 1}}
+    check(tmp_path, {"driver": "gt511", "port": "/dev/ttyS8"}, front=front, back=back)
 
 
 def test_what_discovery_prints_tells_every_tablet_apart(tmp_path):

@@ -76,7 +76,7 @@ async def test_a_grant_that_expired_on_its_way_moves_nothing(mosquitto, pins):
 
 async def test_two_uses_of_one_pin_are_refused_by_name(mosquitto, pins):
     tables = one_door("relay = {pin = 17, active_high = true}\ncontact = {pin = 17}")
-    with pytest.raises(BadInput, match=r"doors.front.contact.*already in use"):
+    with pytest.raises(BadInput, match=r"relay.pin and doors.front.contact.pin both use GPIO 17"):
         async with rig(settings_for(mosquitto, tables), READER):
             pass
 

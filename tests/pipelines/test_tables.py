@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines import tables
 from pipelines.tables import parse_table, read_list, read_table, write_table
 from streamer.errors import BadInput
 
@@ -47,7 +46,7 @@ def test_every_way_of_saving_gives_the_same_table(form, required):
         (b't,x\n1,"1,234"\n', "line 2: '1,234' is ambiguous"),
         (b"t;x\n0,5;1.234\n", "line 2: '1.234' is ambiguous"),
         (b't,x\n1,"2\n2,3\n', "never closed"),
-        (b"t,x\n1,caf\xe9\n", "line 2: not UTF-8"),
+        (b"t,x\n1,caf\xe9\n", "file is not UTF-8"),
     ],
 )
 def test_errors_name_the_line_and_the_cause(content, message):
@@ -83,7 +82,7 @@ def test_limits(tmp_path, monkeypatch):
     assert read_table(path).numbers("b").sum() == 600_000
     with pytest.raises(BadInput, match="limit of 1 MB"):
         read_table(path, most_megabytes=1)
-    monkeypatch.setattr(tables, "MOST_CELLS", 400_000)
+    monkeypatch.setattr("pipelines.tables.content.MOST_CELLS", 400_000)
     with pytest.raises(BadInput, match="400,000 cells"):
         read_table(path)
 

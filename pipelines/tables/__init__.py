@@ -1,0 +1,20 @@
+"""Reads tables as people and spreadsheets save them, and writes tables that are safe to open."""
+
+from pipelines.tables.cells import is_total, is_value
+from pipelines.tables.content import read_content
+from pipelines.tables.header import MissingColumn
+from pipelines.tables.reading import parse_table, read_list, read_table
+from pipelines.tables.table import Table
+from pipelines.tables.writing import write_table
+
+__all__ = [
+    "MissingColumn",
+    "Table",
+    "is_total",
+    "is_value",
+    "parse_table",
+    "read_content",
+    "read_list",
+    "read_table",
+    "write_table",
+]

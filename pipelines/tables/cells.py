@@ -1,0 +1,29 @@
+"""What the text of one cell means."""
+
+import re
+
+NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null")
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|count|mean|average)([\s:=(]+\d.*|\s*:)?", re.I)
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number, or a word for a missing one."""
+    return bool(_NUMBER.fullmatch(cell)) or (cell != "" and cell.lower() in NO_VALUE)
+
+
+def is_total(cell: str) -> bool:
+    """Whether a cell labels a row that sums up the others."""
+    return bool(_TOTAL.fullmatch(cell))
+
+
+def guarded(text: str) -> str:
+    """With a leading ' if a spreadsheet would run it."""
+    runs = text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if runs else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text[:1] == "'" and text[1:].startswith(_FORMULA_STARTS) else text

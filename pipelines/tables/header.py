@@ -1,0 +1,81 @@
+"""Finds a table's separator and its header, which may lie below a title."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from statistics import median_high
+from typing import NamedTuple
+
+from pipelines.tables.cells import is_value
+from pipelines.tables.content import MOST_COLUMNS
+from streamer.errors import BadInput
+
+_TOP_ROWS = 40
+_SEPARATORS = "\t;,"  # The comma is last because it may be a decimal mark.
+_GARBLED_NUMBER = re.compile(r"[\We]*+\d[\W\de]*|[+-]?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
+
+
+class MissingColumn(BadInput):
+    """No row near the top names the columns that were asked for."""
+
+
+class Header(NamedTuple):
+    """The data begins below `line`. Columns that nothing names have empty names."""
+
+    separator: str
+    line: int
+    names: list[str]
+
+
+class Top:
+    """The first lines that hold anything, among which the header must be."""
+
+    def __init__(self, lines: Iterable[str], name: str) -> None:
+        filled = ((number, text) for number, text in enumerate(lines, 1) if text.strip())
+        self._lines = list(islice(filled, _TOP_ROWS))
+        self._name = name
+
+    def header_naming(self, required: Sequence[str]) -> Header:
+        fewest_absent = list(required)
+        for separator in _SEPARATORS:
+            for line, row in self._rows(separator):
+                names = {cell.casefold() for cell in row}
+                absent = [column for column in required if column.casefold() not in names]
+                if not absent:
+                    return Header(separator, line, row)
+                fewest_absent = min(fewest_absent, absent, key=len)
+        wanted = f"its header must name {', '.join(required)}"
+        raise MissingColumn(f"{self._name} has no column {fewest_absent[0]!r}: {wanted}")
+
+    def widest_header(self) -> Header:
+        """The first row that spans the data. If it holds only numbers, it is data."""
+        for separator in _SEPARATORS:
+            widths = [len(row) for _, row in self._rows(separator)]
+            if widths and (width := median_high(widths)) > 1:
+                line, row = next(each for each in self._rows(separator) if len(each[1]) >= width)
+                if all(map(is_value, row)):
+                    return Header(separator, line - 1, [""] * len(row))
+                return Header(separator, line, row)
+        raise MissingColumn(f"{self._name} has no columns separated by commas, semicolons or tabs")
+
+    def start_of_list(self) -> Header:
+        """A garbled first number counts, so that it is reported and not passed over as a title."""
+        for line, (cell, *more) in self._rows(";"):
+            if not more and (is_value(cell) or _GARBLED_NUMBER.fullmatch(cell)):
+                return Header("," if cell.endswith(",") else ";", line - 1, [""])
+        raise BadInput(f"{self._name} is not a list with one number on each line")
+
+    def _rows(self, separator: str) -> Iterator[tuple[int, list[str]]]:
+        """With their line numbers, and no empty cells at the end."""
+        for line, text in self._lines:
+            try:
+                cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            except csv.Error:  # A cell too long for csv: this is not the separator.
+                continue
+            while cells and not cells[-1].strip():
+                cells.pop()
+            if len(cells) > MOST_COLUMNS:
+                raise BadInput(f"{self._name} has more than the limit of {MOST_COLUMNS:,} columns")
+            if cells:
+                yield line, [cell.strip() for cell in cells]

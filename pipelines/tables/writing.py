@@ -1,0 +1,21 @@
+"""Writes CSV that is safe to open in a spreadsheet."""
+
+import csv
+import math
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+from pipelines.tables.cells import guarded
+
+
+def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """None and NaN are empty, and text that a spreadsheet would run gets a leading '."""
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_inert, header))
+    writer.writerows(map(_inert, row) for row in rows)
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str):
+        return guarded(cell.replace("\r", "\n"))  # csv leaves a lone CR unquoted, ending the row.
+    return None if isinstance(cell, float) and math.isnan(cell) else cell

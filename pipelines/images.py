@@ -2,7 +2,9 @@
 
 import io
 import math
+import re
 import struct
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from streamer.errors import BadInput, Refused
+from streamer.files import read_at_most
 from streamer.samples import GreyImage
 
 SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".pgm")
@@ -17,16 +20,20 @@ MOST_BYTES = 128 * 2**20
 MOST_PIXELS = 25_000_000
 
 _FORMATS = ("PNG", "TIFF", "BMP", "JPEG", "PPM")
-_SENSOR_DEPTHS = (8, 10, 12, 16)
+_SENSOR_DEPTHS = (8, 10, 12, 14, 16)
+_PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
+_SIXTEEN_BIT_CHANNELS = re.compile(r";16[BLN]")
 # What Pillow's decoders raise on damaged data.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, OverflowError, struct.error)
+
+# Pillow also warns of the damage and the sizes that a refusal names.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def read_image(path: Path, dpi: float | None = None) -> GreyImage:
     """Load a file, whatever its name ends in. `dpi` overrides the file's own resolution."""
     try:
-        with path.open("rb") as file:
-            data = file.read(min(path.stat().st_size or MOST_BYTES, MOST_BYTES) + 1)
+        data = read_at_most(path, MOST_BYTES)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from error
     return decode_image(data, dpi)
@@ -43,30 +50,38 @@ def decode_image(data: bytes, dpi: float | None = None) -> GreyImage:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise too_many_pixels
+            is_deep = bool(_SIXTEEN_BIT_CHANNELS.search(str(image.tile[:1])))
             ImageOps.exif_transpose(image, in_place=True)
-            return GreyImage(_grey(image), dpi or _resolution(image))
+            return GreyImage(_grey(image, is_deep), dpi or _resolution(image))
     except Refused:
         raise
     except Image.DecompressionBombError as error:
         raise too_many_pixels from error
     except UnidentifiedImageError as error:
-        advice = "the file is not a PNG, TIFF, BMP, JPEG or PGM image, or its header is damaged"
+        advice = "the file is not a PNG, TIFF, BMP, JPEG or PGM image, or is damaged or cut short"
         raise Refused("unreadable", advice) from error
     except _DAMAGE as error:
         raise Refused("unreadable", f"the image file is damaged: {error}") from error
 
 
-def _grey(image: Image.Image) -> NDArray[np.uint8]:
+def _grey(image: Image.Image, is_deep: bool) -> NDArray[np.uint8]:
     if image.mode.startswith(("I", "F")):
-        return _eight_bits(np.asarray(image))
+        grey = _eight_bits(np.asarray(image))
+        # Pillow turns such a TIFF round only at 8 bits or fewer.
+        return ~grey if image.getexif().get(_PHOTOMETRIC_TAG) == _WHITE_IS_ZERO else grey
+    # Pillow keeps the high byte of 16-bit colour, and a sensor's 12 bits barely reach into that.
+    if is_deep and np.max(image.convert("L")) < 2 ** (12 - 8):
+        advice = "the image has 16-bit colour or alpha, yet uses 12 bits or fewer: save it as grey"
+        raise Refused("unreadable", advice)
     if image.has_transparency_data:
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
+        image = image.convert("RGBA")
+        if image.getchannel("A").getbbox():  # Some writers leave an unused alpha at zero.
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return np.array(image.convert("L"))
 
 
 def _eight_bits(deep: NDArray[np.number]) -> NDArray[np.uint8]:
-    """Pillow would clip these at 255. Sensors store 10 or 12 bits in 16 without scaling them."""
+    """Pillow would clip these at 255. Sensors store 10 to 14 bits in 16 without scaling them."""
     darkest, brightest = float(deep.min()), float(deep.max())
     if not 0 <= darkest <= brightest < 2 ** _SENSOR_DEPTHS[-1]:
         raise Refused("unreadable", "the image's grey levels do not fit in 16 bits")

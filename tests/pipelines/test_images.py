@@ -1,6 +1,8 @@
 import io
+import os
 import struct
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -33,6 +35,15 @@ def turned(kind):
     return saved(np.rot90(CLEAN), kind, exif=exif)
 
 
+def white_is_zero(pixels):
+    entries = (struct.pack("<HHII", 262, 3, 1, photometric) for photometric in (1, 0))
+    return saved(~pixels, "TIFF").replace(*entries)
+
+
+def deep_colour(pixels):
+    return cv2.imencode(".png", np.dstack([pixels] * 3))[1].tobytes()
+
+
 WIDE = CLEAN.astype(np.uint16)
 VARIANTS = {
     **{kind: saved(CLEAN, kind) for kind in ("PNG", "TIFF", "BMP", "PPM")},
@@ -43,8 +54,12 @@ VARIANTS = {
     "16-bit png": saved(WIDE * 257, "PNG"),
     "16-bit pgm": saved(WIDE * 257, "PPM"),
     "16-bit big-endian tiff": saved((WIDE << 8).astype(">u2"), "TIFF"),
-    "12 bits in 16": saved(WIDE << 4, "TIFF"),
-    "8 bits in 16": saved(WIDE, "PNG"),
+    **{f"{bits} bits in 16": saved(WIDE << (bits - 8), "TIFF") for bits in (8, 10, 12, 14)},
+    "16-bit colour": deep_colour(WIDE * 257),
+    "white is zero": white_is_zero(CLEAN),
+    "16-bit, white is zero": white_is_zero(WIDE * 257),
+    "unused alpha": saved(np.dstack([CLEAN, np.zeros_like(CLEAN)]), "PNG"),
+    "two pages": saved(CLEAN, "TIFF", save_all=True, append_images=[Image.new("L", (4, 4))]),
     "float": saved(CLEAN.astype(np.float32) / 255, "TIFF"),
     "ink as opacity": saved(np.dstack([np.zeros_like(CLEAN), 255 - CLEAN]), "PNG"),
     "turned png": turned("PNG"),
@@ -100,8 +115,9 @@ def test_a_huge_file_is_refused(tmp_path, monkeypatch):
         (b"t,x,y\n", "not a PNG"),
         (VARIANTS["PNG"][:500], "truncated"),
         (saved(np.full((4, 4), np.nan, np.float32), "TIFF"), "grey levels"),
+        (deep_colour(WIDE << 4), "16-bit colour"),
     ],
-    ids=["empty", "text", "cut", "nan"],
+    ids=["empty", "text", "cut", "nan", "12 bits in 16-bit colour"],
 )
 def test_a_bad_file_is_refused_with_the_cause(data, cause):
     with pytest.raises(Refused, match=cause):
@@ -113,6 +129,12 @@ def test_content_decides_the_format_and_a_missing_file_is_named(tmp_path):
     np.testing.assert_array_equal(read_image(tmp_path / "a.JPG").pixels, CLEAN)
     with pytest.raises(BadInput, match=r"b\.png: No such file"):
         read_image(tmp_path / "b.png")
+
+
+def test_a_pipe_that_nobody_writes_to_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe.png")
+    with pytest.raises(Refused, match="empty"):
+        read_image(tmp_path / "pipe.png")
 
 
 @pytest.mark.filterwarnings("ignore")

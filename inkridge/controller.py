@@ -9,10 +9,10 @@ from typing import Any
 from inkridge.contract.checking import LIFETIME_SECONDS, DecisionChecker, Distrusted, Untimely
 from inkridge.contract.messages import Topics
 from inkridge.events import ContactState
-from inkridge.home import replacing
 from streamer.broker import Broker
 from streamer.clock import Clock, SystemClock
 from streamer.errors import BadInput
+from streamer.files import replacing
 from streamer.mqtt import MqttLink
 
 CONTACT_LIFETIME_SECONDS = 3600.0

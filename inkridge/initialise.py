@@ -4,10 +4,11 @@ import secrets
 import time
 from contextlib import closing
 
-from inkridge.home import Home, replacing
+from inkridge.home import Home
 from inkridge.store.keys import MasterKey
 from inkridge.store.store import Store
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 EMBEDDED_PORT = 18830
 

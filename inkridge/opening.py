@@ -28,6 +28,7 @@ async def run_opener(command: Sequence[str], door: str, person: str, decision: s
             env={**os.environ, **facts},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=sys.stderr,
+            process_group=0,  # Or Ctrl-C could stop a script between unlocking and locking.
         )
     except OSError as error:
         logger.error("door %s: cannot run %s: %s", door, command[0], error)

@@ -19,6 +19,7 @@ from inkridge.settings import (
 )
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
+from streamer.files import read_at_most
 
 if TYPE_CHECKING:
     from pipelines.modality import Modality
@@ -38,10 +39,11 @@ def load_settings(config: Path | None = None) -> Settings:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > LARGEST_FILE:
+    content = read_at_most(path, LARGEST_FILE)
+    if len(content) > LARGEST_FILE:
         raise BadInput(f"{path}: it may take at most {LARGEST_FILE} bytes")
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: not UTF-8 text: save it as UTF-8") from error
     except RecursionError as error:

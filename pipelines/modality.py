@@ -171,7 +171,7 @@ class Modality(ABC, Generic[Features, Template]):
         index.add("", template)
         index.search(probe, top=1)
 
-    def warm_up_rest(self) -> None:  # noqa: B027
+    def warm_up_rest(self) -> None:
         """Run the kernels that no door needs, so that `init` compiles them for the commands."""
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from inkridge.backup.archive import Archive
 from inkridge.backup.merging import Merged, merge, name_of
 from inkridge.backup.salvage import own_key, salvaging
-from inkridge.home import Home, replacing, sync_folder
+from inkridge.home import Home
 from inkridge.settings_file import load_settings
 from inkridge.site.restoring import follow_afresh
 from inkridge.store.database import Database
@@ -17,6 +17,7 @@ from inkridge.store.keys import MasterKey
 from inkridge.store.records import Enrolment, Lockdown, Person
 from inkridge.store.store import Store
 from streamer.errors import BadInput
+from streamer.files import replacing, sync_folder
 
 SET_ASIDE_PREFIX = "replaced-"
 

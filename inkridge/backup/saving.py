@@ -5,10 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from inkridge.backup.archive import COST, MAGIC, Manifest, write_archive
-from inkridge.home import Home, replacing
+from inkridge.home import Home
 from inkridge.store.database import Database
 from inkridge.store.store import Store
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 
 def save_backup(

@@ -7,8 +7,8 @@ import click
 
 from inkridge.commands.measuring import spare
 from inkridge.commands.options import dpi_option, echo_json, existing_file, json_option, new_file
-from inkridge.home import replacing
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 
 @click.command("convert")

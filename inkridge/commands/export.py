@@ -10,8 +10,8 @@ import click
 from inkridge.admin.client import Caller
 from inkridge.commands.administering import Outcome, administers
 from inkridge.commands.options import new_file
-from inkridge.home import replacing
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
 

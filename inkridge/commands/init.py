@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from inkridge.commands.options import config_option, echo_json, json_option
-from inkridge.home import Home, replacing
+from inkridge.home import Home
 from inkridge.initialise import create_store, starter_settings
 from inkridge.settings import Name, convert
 from inkridge.settings_file import load_settings
+from streamer.files import replacing
 
 
 @click.command()

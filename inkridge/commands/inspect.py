@@ -55,10 +55,10 @@ def command(
     """
     from matplotlib.figure import Figure
 
-    from inkridge.home import replacing
     from inkridge.settings_file import load_settings
     from pipelines.evaluation.recognition import modality_of
     from pipelines.evaluation.wording import aligned
+    from streamer.files import replacing
 
     output = output or Path(f"{file.stem}.steps.png")
     form = picture_format(output)
@@ -118,9 +118,9 @@ def command(
 def _save_skeleton(
     path: Path, picture: Path, modality: "Modality[Any, Any]", sample: "Sample"
 ) -> None:
-    from inkridge.home import replacing
     from pipelines.fingerprint.curves.svg import skeleton_svg
     from pipelines.ridge_sources import RIDGE_SOURCES
+    from streamer.files import replacing
     from streamer.samples import GreyImage
 
     if modality.name != "fingerprint" or not isinstance(sample, GreyImage):

@@ -18,9 +18,10 @@ from inkridge.commands.options import (
     json_option,
     new_file,
 )
-from inkridge.home import Home, replacing
+from inkridge.home import Home
 from inkridge.site import require_extra
 from streamer.clock import SystemClock
+from streamer.files import replacing
 
 if TYPE_CHECKING:
     from inkridge.core import Core

@@ -5,8 +5,8 @@ import shlex
 from importlib.resources import files
 from pathlib import Path
 
-from inkridge.home import replacing
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 USER = "inkridge"
 STATE = "/var/lib/inkridge"

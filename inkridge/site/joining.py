@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from inkridge.core import Core
-from inkridge.home import Home, HomeInUse, replacing
+from inkridge.home import Home, HomeInUse
 from inkridge.settings import SiteSettings, convert
 from inkridge.settings_file import load_settings
 from inkridge.site.bringing import admitted_again, bring_along, revoked_here
@@ -30,6 +30,7 @@ from inkridge.store.records import Enrolment, Lockdown, Person
 from inkridge.store.store import Store
 from streamer.clock import Clock
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 FORMAT_VERSION = 1
 

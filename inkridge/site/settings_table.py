@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from inkridge.home import replacing
 from inkridge.site.invitation import Invitation
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 AUTHORITY_FILE = "site-ca.pem"
 

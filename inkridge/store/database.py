@@ -59,8 +59,7 @@ _REMEDIES = {
     sqlite3.SQLITE_NOTADB: ": restore a backup",
     sqlite3.SQLITE_IOERR: ": the disk may be full or failing",
 }
-
-
+_STEPS_BETWEEN_CALLS = 100_000
 _DEFINITIONS = "SELECT name, sql FROM sqlite_master"
 
 
@@ -88,6 +87,8 @@ class Database:
             self._connection = sqlite3.connect(
                 address, uri=True, isolation_level=None, check_same_thread=False
             )
+        # Python heeds Ctrl-C only while it runs, so a long statement must call it now and then.
+        self._connection.set_progress_handler(lambda: None, _STEPS_BETWEEN_CALLS)
         try:
             self._prepare(create)
         except BaseException:
@@ -166,7 +167,10 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            remedy = _REMEDIES.get(code, "")
             raise StoreError(f"the store {self.path} failed: {error}{remedy}") from error
         except UnicodeDecodeError as error:
             # SQLite's own message quoted the damaged bytes.

@@ -8,9 +8,9 @@ from typing import Literal, Self
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from inkridge.home import replacing
 from inkridge.store.database import Database, StoreError
 from streamer.errors import BadInput
+from streamer.files import replacing
 
 KEY_BYTES = 32
 NONCE_BYTES = 12

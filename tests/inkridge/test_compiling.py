@@ -3,7 +3,10 @@ import sys
 
 import pytest
 
+from inkridge import compiling
+from inkridge.settings import Settings
 from pipelines.registry import MODALITIES
+from streamer.errors import BadInput
 
 LOAD = """
 import sys
@@ -56,6 +59,20 @@ def test_a_cold_cache_is_filled_by_another_process(monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     subprocess.run([sys.executable, "-c", LOAD + IS_LIGHT, "iris"], check=True)
     assert list(tmp_path.rglob("*.nbc"))
+
+
+@pytest.mark.parametrize(
+    ("death", "cause"),
+    [
+        ("import os; os.kill(os.getpid(), 9)", "lack of memory"),
+        ("import os; os.kill(os.getpid(), 15)", "stopped by SIGTERM"),
+        ("raise OSError('the disk is full')", "OSError: the disk is full$"),
+    ],
+)
+def test_a_compiler_that_dies_is_reported(monkeypatch, death, cause):
+    monkeypatch.setattr(compiling, "_CHILD", (sys.executable, "-c", death))
+    with pytest.raises(BadInput, match=f"compiling the palm matcher failed: .*{cause}"):
+        compiling.compile_matchers(Settings(), ["palm"])
 
 
 def test_llvm_leaves_memory_and_still_works_afterwards():

@@ -1,3 +1,4 @@
+import signal
 import sqlite3
 import stat
 from contextlib import closing
@@ -139,3 +140,14 @@ def test_samples_come_back_unchanged():
 def test_bytes_that_are_no_sample_are_refused(junk):
     with pytest.raises(BadInput):
         decode_sample(junk)
+
+
+def test_ctrl_c_stops_a_long_statement_and_is_not_taken_for_damage(bench):
+    long = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            bench.core.store.database.execute(long)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)

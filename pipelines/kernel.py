@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +34,12 @@ def kernel(function: Function) -> Function:
     dispatcher = compile_(function)
     dispatcher._cache = _KernelCache(function)
     return cast(Function, dispatcher)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def popcount(_: Any, word: Any) -> Any:
+    """The number of set bits, in the word's own type. LLVM picks the processor's instruction."""
+    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The modalities, by name."""
+"""The modalities and the ways to trace ridges, named without importing any of them."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -17,3 +17,10 @@ MODALITIES: "Registry[Modality[Any, Any]]" = Registry(
         "iris": "pipelines.iris.modality:Iris",
     },
 )
+
+RIDGE_SOURCES = {
+    "thinning": "pipelines.fingerprint.tracing:thinned_ridges",
+    "curves": "pipelines.fingerprint.curves.skeleton:improved_curves",
+    "original-curves": "pipelines.fingerprint.curves.skeleton:original_curves",
+}
+"""Each is a function from a fingerprint's `Analysis` to polylines."""

@@ -22,7 +22,7 @@ from pipelines.fingerprint.training.describer import moments
 from pipelines.fingerprint.training.fitting import fit_matcher
 from pipelines.fingerprint.training.sets import TouchSet, load_set
 from pipelines.images import read_image
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 
 SEEDS = range(100, 130)
 NOISES = (1.0, 1.5)

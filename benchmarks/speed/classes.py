@@ -20,7 +20,7 @@ from pipelines.fingerprint.corpora import find_corpus
 from pipelines.fingerprint.modality import Fingerprint
 from pipelines.fingerprint.template import checked_analysis
 from pipelines.modality import CorpusEntry
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 
 
 class Classified(NamedTuple):

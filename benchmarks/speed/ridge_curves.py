@@ -13,7 +13,7 @@ from pipelines.fingerprint.analysis import analyse
 from pipelines.fingerprint.files import plausible_dpi
 from pipelines.fingerprint.tracing import trace_ridges
 from pipelines.images import read_image
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import click
 from inkridge.commands.measuring import echo_table, warn
 from inkridge.commands.options import dpi_option, json_option
 from inkridge.progress import progress_bar
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 from streamer.errors import BadInput
 
 

@@ -119,7 +119,7 @@ def _save_skeleton(
     path: Path, picture: Path, modality: "Modality[Any, Any]", sample: "Sample"
 ) -> None:
     from pipelines.fingerprint.curves.svg import skeleton_svg
-    from pipelines.ridge_sources import RIDGE_SOURCES
+    from pipelines.registry import RIDGE_SOURCES
     from streamer.files import replacing
     from streamer.samples import GreyImage
 

@@ -21,7 +21,7 @@ from pipelines.fingerprint.screening import backing, screen
 from pipelines.fingerprint.synthetic import impression
 from pipelines.fingerprint.template import Template, combine, extract, import_template
 from pipelines.modality import Arrays, CorpusEntry, Index, Modality
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 from streamer.errors import Refused
 from streamer.samples import ForeignTemplate, GreyImage, Sample
 

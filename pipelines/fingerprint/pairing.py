@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.bits import popcount
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.minutiae import X, Y
 from pipelines.fingerprint.record import COS, SIN, WORDS, Words
-from pipelines.kernel import kernel
+from pipelines.kernel import kernel, popcount
 
 Distances = NDArray[np.int32]
 Pairs = NDArray[np.int64]

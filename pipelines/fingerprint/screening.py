@@ -9,7 +9,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from pipelines.bits import popcount
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.pairing import agreement, candidates, hamming, support
 from pipelines.fingerprint.record import (
@@ -21,7 +20,7 @@ from pipelines.fingerprint.record import (
     points,
     record_length,
 )
-from pipelines.kernel import kernel
+from pipelines.kernel import kernel, popcount
 
 _GLANCED = 48
 """The best minutiae of each record that take part."""

@@ -11,7 +11,7 @@ from pipelines.fingerprint.analysis import Analysis
 from pipelines.fingerprint.maps import Map, Mask
 from pipelines.fingerprint.ridges import binarise, thin
 from pipelines.kernel import kernel
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 from streamer.errors import BadInput
 
 _HEADING = 5

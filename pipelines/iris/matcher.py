@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from pipelines.bits import popcount
 from pipelines.codes.records import Floats, Words
 from pipelines.iris.code import COLUMNS, TURNS, WORDS
-from pipelines.kernel import kernel
+from pipelines.kernel import kernel, popcount
 
 _QUARTERS = 4
 _QUARTER = COLUMNS * WORDS // _QUARTERS

@@ -7,9 +7,8 @@ block differently, so trying one costs sixteen additions of those tables and no 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.bits import popcount
 from pipelines.codes.records import Floats, Words
-from pipelines.kernel import kernel
+from pipelines.kernel import kernel, popcount
 from pipelines.palm.code import PATCH, PATCHES, SHIFTS, WORDS
 
 Gains = NDArray[np.int16]

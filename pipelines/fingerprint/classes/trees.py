@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.bits import popcount
 from pipelines.fingerprint.classes.labels import Integers
 from pipelines.fingerprint.classes.landmarks import ANYWHERE, Relations, relate
 from pipelines.fingerprint.maps import Map
-from pipelines.kernel import kernel
+from pipelines.kernel import kernel, popcount
 
 DEPTH = 7
 NODES = 2 ** (DEPTH + 1) - 1

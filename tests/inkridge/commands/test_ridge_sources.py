@@ -12,7 +12,7 @@ import pytest
 
 from inkridge.settings_file import load_modality
 from pipelines.fingerprint.synthetic import impression
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 from tests.inkridge.commands.test_measuring import run
 
 

@@ -9,7 +9,7 @@ from pipelines.fingerprint.classes.model import shipped_model
 from pipelines.fingerprint.classes.observation import Observation, observe
 from pipelines.fingerprint.classes.training.examples import find_labelled
 from pipelines.fingerprint.synthetic import PATTERNS, impression
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 from streamer.errors import Refused
 from tests.parts import real_data
 

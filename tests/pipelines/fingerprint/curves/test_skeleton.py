@@ -16,7 +16,7 @@ from pipelines.fingerprint.curves.topology import count_flaws, find_nodes, raste
 from pipelines.fingerprint.maps import blur
 from pipelines.fingerprint.minutiae import DIRECTION, X, Y
 from pipelines.fingerprint.tracing import trace_ridges
-from pipelines.ridge_sources import RIDGE_SOURCES
+from pipelines.registry import RIDGE_SOURCES
 
 SHAPE = (96, 96)
 LINE = [(10, 48), (86, 48)]

@@ -72,12 +72,15 @@ class Driver(ABC):
     """Turns one device into frames. Constructing one opens nothing."""
 
     Settings: ClassVar[type[DriverSettings]] = DriverSettings
+    settings: DriverSettings
+    """A subclass that has its own `Settings` declares this to be of that type."""
     has_ok_button: ClassVar[bool] = False
     """Whether a signature ends with a `PadButton`, rather than when the pen rests."""
     needs_gateway: ClassVar[bool] = False
     """Whether it does nothing of use, or does harm, when it is run only to be recorded."""
 
     def __init__(self, settings: DriverSettings, context: DriverContext) -> None:
+        self.settings = settings
         self.context = context
 
     @property
@@ -102,5 +105,11 @@ class Driver(ABC):
         return []
 
     def report_online(self, warning: str = "") -> None:
+        self._report_state(True, warning)
+
+    def report_offline(self, cause: str) -> None:
+        self._report_state(False, cause)
+
+    def _report_state(self, online: bool, detail: str) -> None:
         context = self.context
-        context.emit(DeviceState(context.name, context.clock.monotonic(), True, warning))
+        context.emit(DeviceState(context.name, context.clock.monotonic(), online, detail))

@@ -5,7 +5,6 @@ import logging
 from typing import NoReturn
 
 from devices.driver import DeviceFault, Driver
-from streamer.frames import DeviceState
 
 FIRST_RETRY_SECONDS = 0.05
 LONGEST_RETRY_SECONDS = 1.0
@@ -30,9 +29,8 @@ async def supervise(driver: Driver) -> NoReturn:
             if detail != last_bug:
                 logger.exception("device %s: the driver failed", context.name)
             last_bug = detail
-        now = context.clock.monotonic()
-        context.emit(DeviceState(context.name, now, False, detail))
-        if now - started > LONGEST_RETRY_SECONDS:
+        driver.report_offline(detail)
+        if context.clock.monotonic() - started > LONGEST_RETRY_SECONDS:
             delay = FIRST_RETRY_SECONDS
         await asyncio.sleep(delay)
         delay = min(2 * delay, LONGEST_RETRY_SECONDS)

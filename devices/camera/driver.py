@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from devices.camera.steadiness import SteadyViews
-from devices.driver import DeviceFault, Driver, DriverContext, DriverSettings, FoundDevice
+from devices.driver import DeviceFault, Driver, DriverSettings, FoundDevice
 from devices.threads import run_until_stopped
 from streamer.frames import Capture
 from streamer.samples import GreyImage
@@ -41,10 +41,7 @@ class CameraSettings(DriverSettings, frozen=True, kw_only=True):
 
 class CameraDriver(Driver):
     Settings = CameraSettings
-
-    def __init__(self, settings: CameraSettings, context: DriverContext) -> None:
-        super().__init__(settings, context)
-        self.settings = settings
+    settings: CameraSettings
 
     @property
     def modality(self) -> str:
@@ -83,10 +80,8 @@ class CameraDriver(Driver):
                 if not delivered:
                     raise DeviceFault(f"{settings.path} gives no pictures: unplugged, or in use")
                 grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
-                image, now = (
-                    GreyImage(self._crop(np.asarray(grey, np.uint8))),
-                    context.clock.monotonic(),
-                )
+                image = GreyImage(self._crop(np.asarray(grey, np.uint8)))
+                now = context.clock.monotonic()
                 if not online:
                     call_soon(self.report_online)
                     online = True

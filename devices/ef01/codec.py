@@ -20,8 +20,8 @@ _HEADER = struct.Struct(">2sIBH")
 _START = b"\xef\x01"
 _SUMMED_FROM = 6
 
+SECURITY_REGISTER = 5
 SYSTEM_PARAMETERS = struct.Struct(">HHHHIHH")
-"""Status, system ID, capacity, security level, address, packet-size code, baud factor."""
 PRODUCT_INFO = struct.Struct(">16s22xHHHH")
 """Model name, picture width and height, template size, capacity."""
 
@@ -91,6 +91,16 @@ class Code(IntEnum):
     UNSUPPORTED = 0xFC
     HARDWARE_FAULT = 0xFD
     FAILED = 0xFE
+
+
+class SystemParameters(NamedTuple):
+    status: int
+    system_id: int
+    capacity: int
+    security_level: int
+    address: int
+    packet_size_code: int
+    baud_factor: int
 
 
 class Packet(NamedTuple):

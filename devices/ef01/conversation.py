@@ -14,15 +14,13 @@ from devices.ef01.codec import (
     encode,
     encode_transfer,
 )
-from devices.modules.conversation import Conversation, Garbled
+from devices.modules.conversation import REPLY_BYTES, Conversation, Garbled
 from devices.serial_link import SerialLink
 
 LONGEST_IMAGE = 40_000
 LONGEST_TEMPLATE = 8192
-_REPLY_BYTES = 64
 _STRAY_BYTES = 8
 """Fewer than the smallest packet has."""
-_CODE_NAMES = {code.value: code.name.lower().replace("_", " ") for code in Code}
 
 
 class Reply(NamedTuple):
@@ -62,7 +60,7 @@ class Ef01Conversation(Conversation[Packet]):
 
         async def attempt() -> Reply:
             skipped = self._framer.skipped
-            self._command(command, arguments, _REPLY_BYTES + 2 * upload)
+            self._command(command, arguments, REPLY_BYTES + 2 * upload)
             packet = await self._next()
             code, data = packet.payload[0], packet.payload[1:]
             if packet.kind != Kind.REPLY:
@@ -72,8 +70,7 @@ class Ef01Conversation(Conversation[Packet]):
             if code == Code.BAD_PACKET:
                 raise Garbled(f"does not understand command {command:02X}")
             if code != Code.OK:
-                name = _CODE_NAMES.get(code, "unknown")
-                raise self._unexpected(f"answers command {command:02X} with {code:02X} ({name})")
+                raise self._unexpected_code(command, code, Code)
             if len(data) != size:
                 raise self._unexpected(f"answers command {command:02X} with the wrong length")
             if download:
@@ -126,7 +123,7 @@ class Ef01Conversation(Conversation[Packet]):
         return packet
 
     async def _unlock(self) -> None:
-        self._command(Command.VERIFY_PASSWORD, self._password, _REPLY_BYTES)
+        self._command(Command.VERIFY_PASSWORD, self._password, REPLY_BYTES)
         packet = await self._receive()
         if packet.payload == bytes([Code.WRONG_PASSWORD]):
             raise DeviceFault(f"wrong password for the sensor on {self.link.port}")

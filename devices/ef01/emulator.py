@@ -168,7 +168,7 @@ class Ef01Emulator(ModuleEmulator[Packet]):
                 size_code = (self.packet_size // 32).bit_length() - 1
                 limits = (model.capacity, self.security_level, self.address)
                 data = codec.SYSTEM_PARAMETERS.pack(4, 0, *limits, size_code, self.baud // 9600)
-            case Command.SET_PARAMETER if arguments[0] == 5:
+            case Command.SET_PARAMETER if arguments[0] == codec.SECURITY_REGISTER:
                 self.security_level = arguments[1]
             case Command.WRITE_NOTEPAD:
                 self.notepad[arguments[0]] = arguments[1:]

@@ -12,9 +12,11 @@ from devices.ef01.codec import (
     OPTICAL_WINDOW,
     PRODUCT_INFO,
     ROUND_WINDOW,
+    SECURITY_REGISTER,
     SYSTEM_PARAMETERS,
     Code,
     Command,
+    SystemParameters,
     pack_pixels,
     unpack_pixels,
 )
@@ -29,7 +31,6 @@ PROBE_BUFFER = b"\x01"
 SPARE_BUFFER = b"\x02"
 TOKEN_PAGE = b"\x0f"
 TOKEN_SIZE = 32
-SECURITY_REGISTER = 5
 TRANSFER_TRIES = 4
 
 # Mode (1 breathe, 2 flash, 3 on, 4 off), period, colour (1 red, 2 blue, 3 purple), cycles.
@@ -61,8 +62,9 @@ class Ef01Module(Module):
     async def greet(cls, conversation: Ef01Conversation, led: bool) -> Self:
         module = cls(conversation)
         await conversation.greet()
-        _, _, module.capacity, _, _, size_code, _ = await module._parameters()
-        conversation.packet_size = 32 << min(size_code, 3)
+        parameters = await module._parameters()
+        module.capacity = parameters.capacity
+        conversation.packet_size = 32 << min(parameters.packet_size_code, 3)
         if led:
             module._has_ring = await module._try(Command.RING_LED, RING["idle"]) is not None
         name = "EF01"
@@ -88,7 +90,7 @@ class Ef01Module(Module):
 
     async def set_security_level(self, level: int) -> None:
         # Each write wears the flash.
-        if (await self._parameters())[3] != level:
+        if (await self._parameters()).security_level != level:
             await self._ask(Command.SET_PARAMETER, bytes([SECURITY_REGISTER, level]))
 
     async def light(self, state: str) -> None:
@@ -188,9 +190,9 @@ class Ef01Module(Module):
             return reply.data if reply.code == Code.OK else None
         return None
 
-    async def _parameters(self) -> tuple[int, ...]:
+    async def _parameters(self) -> SystemParameters:
         reply = await self._ask(Command.READ_PARAMETERS, size=SYSTEM_PARAMETERS.size)
-        return SYSTEM_PARAMETERS.unpack(reply.data)
+        return SystemParameters(*SYSTEM_PARAMETERS.unpack(reply.data))
 
     async def _extract(self, buffer: bytes) -> None:
         code, _ = await self._ask(Command.EXTRACT, buffer, allow=(*_POOR, Code.NO_IMAGE))

@@ -9,11 +9,7 @@ from contextlib import ExitStack, suppress
 import msgspec
 
 from devices.driver import DeviceFault, DriverContext, FoundDevice
-from devices.evdev.codec import (
-    Capabilities,
-    EvdevCodec,
-    is_pen,
-)
+from devices.evdev.codec import Capabilities, EvdevCodec, is_pen
 from devices.evdev.kernel import InputKernel, pen_nodes
 from devices.evdev.node import OpenNode
 from devices.pen.driver import PenDriver
@@ -23,10 +19,11 @@ from devices.pen.timing import BATCH_SECONDS, patience
 from streamer.errors import BadInput
 
 
-class EvdevPenDriver(PenDriver[UsbPenSettings]):
+class EvdevPenDriver(PenDriver):
     """Times are the kernel's own, so a busy host does not blur them."""
 
     Settings = UsbPenSettings
+    settings: UsbPenSettings
 
     def __init__(
         self, settings: UsbPenSettings, context: DriverContext, system: InputKernel | None = None

@@ -30,9 +30,8 @@ class EvdevPenEmulator(kernel.InputKernel):
         self.permitted = True
         self.overflowing = False
         """While set, events change the state but are lost, as for a reader who fell behind."""
-        self._state = {(EV_ABS, axis): 0 for axis in codec.AXES} | {
-            (EV_KEY, k): 0 for k in PEN_KEYS
-        }
+        self._state = {(EV_ABS, axis): 0 for axis in codec.AXES}
+        self._state |= {(EV_KEY, key): 0 for key in PEN_KEYS}
         self._number = 0
         self._pipe: int | None = None
         self._dropped = False

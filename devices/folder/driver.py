@@ -38,11 +38,11 @@ class FolderSettings(DriverSettings, frozen=True, kw_only=True):
 
 class FolderDriver(Driver):
     Settings = FolderSettings
+    settings: FolderSettings
     needs_gateway = True
 
     def __init__(self, settings: FolderSettings, context: DriverContext) -> None:
         super().__init__(settings, context)
-        self.settings = settings
         self._finished: dict[str, float] = {}
         self._unfinished: dict[str, float] = {}
 

@@ -16,11 +16,8 @@ from devices.gt511.codec import (
     Packet,
     encode,
 )
-from devices.modules.conversation import Conversation, Garbled, Unanswered
+from devices.modules.conversation import REPLY_BYTES, Conversation, Garbled, Unanswered
 from devices.serial_link import SerialLink
-
-_REPLY_BYTES = 64
-_ERROR_NAMES = {error.value: error.name.lower().replace("_", " ") for error in Error}
 
 
 class Reply(NamedTuple):
@@ -32,7 +29,7 @@ class Reply(NamedTuple):
 
 
 class GtConversation(Conversation[Packet]):
-    longest_transfer = WINDOW.width * WINDOW.height + _REPLY_BYTES
+    longest_transfer = WINDOW.width * WINDOW.height + REPLY_BYTES
 
     def __init__(self, link: SerialLink, reply_seconds: float) -> None:
         self._decoder = Decoder()
@@ -67,10 +64,10 @@ class GtConversation(Conversation[Packet]):
 
         async def attempt() -> Reply:
             self._decoder.data_size = upload or INFO.size
-            self._send(encode(Message(command, parameter)), _REPLY_BYTES + upload)
+            self._send(encode(Message(command, parameter)), REPLY_BYTES + upload)
             reply = await self._reply(command, allow)
             if reply.accepted and download:
-                self._send(encode(download), _REPLY_BYTES)
+                self._send(encode(download), REPLY_BYTES)
                 return await self._reply(command, allow)
             if reply.accepted and upload:
                 data = await self._receive()
@@ -90,18 +87,17 @@ class GtConversation(Conversation[Packet]):
             case Message(Command.NACK, Error.COMMUNICATION):
                 raise Garbled(f"does not understand command {command:02X}")
             case Message(Command.NACK, error):
-                name = _ERROR_NAMES.get(error, "unknown")
-                raise self._unexpected(f"answers command {command:02X} with {error:X} ({name})")
+                raise self._unexpected_code(command, error, Error)
         raise self._unexpected("sends data unasked")
 
     async def _find_step(self) -> None:
         self._decoder.data_size = INFO.size
         self._send(encode(Message(Command.OPEN, 1)), self.longest_transfer)
         previous = await self._receive()
-        while isinstance(previous, Message) and isinstance(
-            packet := await self._receive(), Message
-        ):
-            self._discard(previous)
+        while isinstance(previous, Message):
+            packet = await self._receive()
+            if isinstance(packet, Message):
+                self._discard(previous)
             previous = packet
 
     def _is_reply(self, packet: Packet) -> bool:

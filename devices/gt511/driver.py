@@ -1,16 +1,13 @@
 """The `gt511` driver."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Literal
 
-from devices.driver import DriverContext, FoundDevice
+from devices.driver import FoundDevice
 from devices.gt511.codec import POWER_UP_BAUD
 from devices.gt511.conversation import GtConversation
 from devices.gt511.module import GtModule
 from devices.modules.driver import ModuleDriver, ModuleSettings
-from devices.modules.module import Module
-from devices.serial_link import discover_ports, open_link
+from devices.serial_link import SerialLink, discover_ports
 
 FASTEST_BAUD = 115200
 
@@ -22,20 +19,15 @@ class GtSettings(ModuleSettings, frozen=True, kw_only=True):
 
 class GtDriver(ModuleDriver):
     Settings = GtSettings
+    settings: GtSettings
     presses = 3
-
-    def __init__(self, settings: GtSettings, context: DriverContext) -> None:
-        super().__init__(settings, context)
-        self.settings = settings
+    opening_baud = POWER_UP_BAUD
 
     @classmethod
     def discover(cls) -> list[FoundDevice]:
         return discover_ports("a GT-511C3 or GT-521F fingerprint module")
 
-    @asynccontextmanager
-    async def connect(self) -> AsyncIterator[Module]:
+    async def greet(self, link: SerialLink) -> GtModule:
         settings = self.settings
         baud = settings.baud or (FASTEST_BAUD if settings.port.startswith("/") else POWER_UP_BAUD)
-        async with open_link(settings.port, POWER_UP_BAUD) as link:
-            link.tap = self.context.record
-            yield await GtModule.greet(GtConversation(link, settings.reply_seconds), baud)
+        return await GtModule.greet(GtConversation(link, settings.reply_seconds), baud)

@@ -16,14 +16,9 @@ MAX_USAGES_PER_ITEM = 64
 INPUT, OUTPUT, FEATURE, COLLECTION, END_COLLECTION = 0x80, 0x90, 0xB0, 0xA0, 0xC0
 USAGE, USAGE_MINIMUM, USAGE_MAXIMUM = 0x08, 0x18, 0x28
 PUSH, POP, LONG_ITEM = 0xA4, 0xB4, 0xFE
-USAGE_PAGE, UNIT_EXPONENT, UNIT, REPORT_SIZE, REPORT_ID, REPORT_COUNT = (
-    4,
-    0x54,
-    0x64,
-    0x74,
-    0x84,
-    0x94,
-)
+USAGE_PAGE, UNIT_EXPONENT, UNIT = 0x04, 0x54, 0x64
+REPORT_SIZE, REPORT_ID, REPORT_COUNT = 0x74, 0x84, 0x94
+MAIN_ITEM, GLOBAL_ITEM, LOCAL_ITEM = range(3)
 LOGICAL_MINIMUM, LOGICAL_MAXIMUM, PHYSICAL_MINIMUM, PHYSICAL_MAXIMUM = 0x14, 0x24, 0x34, 0x44
 CONSTANT, VARIABLE, RELATIVE = 1, 2, 4
 MILLIMETRES_PER_UNIT = {0x11: 10.0, 0x13: 25.4}
@@ -102,11 +97,11 @@ class _Parser:
 
     def take(self, tag: int, data: bytes) -> None:
         item_type = tag >> 2 & 3
-        if item_type == 0:
+        if item_type == MAIN_ITEM:
             self._take_main(tag, int.from_bytes(data, "little"))
-        elif item_type == 1:
+        elif item_type == GLOBAL_ITEM:
             self._take_global(tag, data)
-        elif item_type == 2:
+        elif item_type == LOCAL_ITEM:
             self._take_local(tag, data)
 
     def _take_global(self, tag: int, data: bytes) -> None:

@@ -15,8 +15,9 @@ from streamer.errors import BadInput
 NO_PEN, PEN_WITHOUT_PRESSURE, PEN_WITH_PRESSURE = range(3)
 
 
-class HidPenDriver(PenDriver[UsbPenSettings]):
+class HidPenDriver(PenDriver):
     Settings = UsbPenSettings
+    settings: UsbPenSettings
 
     def __init__(
         self, settings: UsbPenSettings, context: DriverContext, hidapi: HidApi | None = None

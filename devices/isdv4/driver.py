@@ -8,9 +8,7 @@ from devices.serial_link import discover_ports, open_link
 STOP_SECONDS = 0.25
 
 
-class Isdv4Driver(SerialPenDriver[SerialPenSettings]):
-    Settings = SerialPenSettings
-
+class Isdv4Driver(SerialPenDriver):
     def __init__(self, settings: SerialPenSettings, context: DriverContext) -> None:
         super().__init__(settings, context)
         self._speeds = [38_400, 19_200]

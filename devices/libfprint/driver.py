@@ -8,10 +8,10 @@ from contextlib import suppress
 import msgspec
 import numpy as np
 
-from devices.driver import DeviceFault, Driver, DriverContext, DriverSettings, FoundDevice
+from devices.driver import DeviceFault, Driver, DriverSettings, FoundDevice
 from devices.libfprint import worker
 from devices.libfprint.library import scanners
-from streamer.frames import Capture, DeviceState, PoorCapture
+from streamer.frames import Capture, PoorCapture
 from streamer.samples import GreyImage
 
 COOLING_SECONDS = 9 * 60
@@ -32,11 +32,8 @@ class LibfprintSettings(DriverSettings, frozen=True, kw_only=True):
 
 class LibfprintDriver(Driver):
     Settings = LibfprintSettings
+    settings: LibfprintSettings
     modality = "fingerprint"
-
-    def __init__(self, settings: LibfprintSettings, context: DriverContext) -> None:
-        super().__init__(settings, context)
-        self.settings = settings
 
     @classmethod
     def discover(cls) -> list[FoundDevice]:
@@ -50,9 +47,8 @@ class LibfprintDriver(Driver):
         except DeviceFault as fault:
             # A new worker would start libfprint's thermal guard afresh, and so defeat it.
             if "overheating" in str(fault) and not self.settings.continuous:
-                advice = "resting to cool: set `continuous = true` if its maker allows that"
-                now = self.context.clock.monotonic()
-                self.context.emit(DeviceState(self.context.name, now, False, advice))
+                advice = "set `continuous = true` if its maker allows that"
+                self.report_offline(f"resting to cool: {advice}")
                 await asyncio.sleep(COOLING_SECONDS)
             raise
 
@@ -79,7 +75,7 @@ class LibfprintDriver(Driver):
         now = context.clock.monotonic()
         match report:
             case worker.Absent(cause):
-                context.emit(DeviceState(context.name, now, False, cause))
+                self.report_offline(cause)
             case worker.Opened():
                 self.report_online()
             case worker.Picture(pixels, width, dpi):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from devices.driver import DriverSettings
 from devices.logs.entries import Opened, batched
@@ -62,7 +61,7 @@ def _decode(
         raise BadInput(f"{path}: {error}") from error
 
 
-def _pen_driver(opened: Opened) -> type[PenDriver[Any]]:
+def _pen_driver(opened: Opened) -> type[PenDriver]:
     driver = DRIVERS.load(opened.driver)
     if not issubclass(driver, PenDriver):
         raise BadInput(f"{opened.driver} is not a pen's driver")

@@ -9,6 +9,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Awaitable, Callable
+from enum import IntEnum
 from typing import ClassVar, Generic, TypeVar
 
 from devices.driver import DeviceFault
@@ -17,6 +18,8 @@ from devices.serial_link import BITS_PER_BYTE, SerialLink
 
 T = TypeVar("T")
 
+REPLY_BYTES = 64
+"""Enough for any reply, less the data that may follow it."""
 MOST_FAILURES = 16
 MOST_SILENCES = 4
 QUIET_SECONDS = 0.02
@@ -107,6 +110,11 @@ class Conversation(ABC, Generic[Packet]):
     def _unexpected(self, cause: str) -> Garbled:
         self.stale_replies += 1
         return Garbled(cause)
+
+    def _unexpected_code(self, command: int, code: int, known: type[IntEnum]) -> Garbled:
+        name = next((each.name for each in known if each == code), "unknown")
+        meaning = name.lower().replace("_", " ")
+        return self._unexpected(f"answers command {command:02X} with {code:02X} ({meaning})")
 
     async def _get_in_step(self) -> None:
         if self._discard_input(self.link.take()):

@@ -1,8 +1,8 @@
-"""The driver for every fingerprint module. A protocol adds only how to connect."""
+"""The driver for every fingerprint module. A protocol adds only how to greet it."""
 
 import asyncio
 from abc import abstractmethod
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, ClassVar, Literal
 
@@ -14,9 +14,9 @@ from devices.modules.module import Module
 from devices.modules.presses import Presses
 from devices.modules.roster import Roster
 from devices.modules.slots import SlotReport, Slots
-from devices.serial_link import SerialSettings
+from devices.serial_link import SerialLink, SerialSettings, open_link
 from streamer.errors import Refused
-from streamer.frames import Capture, DeviceState, Frame, ModuleMatch, PoorCapture
+from streamer.frames import Capture, Frame, ModuleMatch, PoorCapture
 
 IDENTITY_CHECK_SECONDS = 1.0
 LATEST_MATCH_SECONDS = 8.0
@@ -34,6 +34,7 @@ class ModuleSettings(SerialSettings, frozen=True, kw_only=True):
 
 class ModuleDriver(Driver):
     modality = "fingerprint"
+    settings: ModuleSettings
     presses: ClassVar[int]
     """How many presses make one template."""
 
@@ -43,7 +44,6 @@ class ModuleDriver(Driver):
         self.matches_itself = settings.mode == "module" and not context.tap
         self.roster: Roster | None = None
         """Set by the gateway before `run`. Module mode needs one."""
-        self._settings = settings
         self._presses = Presses()
         self._light = "idle"
         self._light_is_due = False
@@ -56,9 +56,13 @@ class ModuleDriver(Driver):
         self._identity_due = 0.0
         self._state: tuple[bool, str] | None = None
 
+    @property
     @abstractmethod
-    def connect(self) -> AbstractAsyncContextManager[Module]:
-        """Open the port and greet the module."""
+    def opening_baud(self) -> int: ...
+
+    @abstractmethod
+    async def greet(self, link: SerialLink) -> Module:
+        """Find out what module is on a port that was just opened."""
 
     @property
     def connected(self) -> bool:
@@ -91,7 +95,9 @@ class ModuleDriver(Driver):
     async def run(self) -> None:
         if self.matches_itself and self.roster is None:
             raise DeviceFault('only a gateway can run module mode: set mode = "host"')
-        async with self.connect() as module:
+        async with open_link(self.settings.port, self.opening_baud) as link:
+            link.tap = self.context.record
+            module = await self.greet(link)
             try:
                 await self._begin(module)
                 while True:
@@ -158,7 +164,7 @@ class ModuleDriver(Driver):
 
     async def _keep_up(self, module: Module) -> None:
         await self._follow_roster()
-        if self._settings.led and self._light_is_due:
+        if self.settings.led and self._light_is_due:
             self._light_is_due = False
             await module.light(self._light)
 
@@ -206,19 +212,18 @@ class ModuleDriver(Driver):
             self._announce(False, f"the sensor is not paired, and opens nothing: {remedy}")
             return False
         if self._slots is None:
-            await module.set_security_level(self._settings.security_level)
+            await module.set_security_level(self.settings.security_level)
             self._slots = Slots(module, self.roster, await module.count())
             self.roster_changed()
         return True
 
     async def _pause(self) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._settings.poll_seconds):
+            async with asyncio.timeout(self.settings.poll_seconds):
                 await self._woken.wait()
         self._woken.clear()
 
     def _announce(self, online: bool, detail: str = "") -> None:
         if self._state != (online, detail):
             self._state = (online, detail)
-            context = self.context
-            context.emit(DeviceState(context.name, context.clock.monotonic(), online, detail))
+            self._report_state(online, detail)

@@ -2,30 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
-from devices.driver import Driver, DriverContext
+from devices.driver import Driver
 from devices.pen.events import PenCodec, Transfer
 from devices.pen.settings import PenSettings
 from devices.pen.tracker import PenTracker
 
-S = TypeVar("S", bound=PenSettings)
 
-
-class PenDriver(Driver, Generic[S]):
+class PenDriver(Driver):
     """A subclass calls `begin` once it knows its device, then `receive` with what it reads.
 
     A description is whatever the device said about itself that its reports cannot be read without.
     A replay passes a recorded one to `codec` and `tracker`, and so decodes as the driver did.
     """
 
-    def __init__(self, settings: S, context: DriverContext) -> None:
-        super().__init__(settings, context)
-        self.settings = settings
-
-    @property
-    def modality(self) -> str:
-        return "signature"
+    modality = "signature"
+    settings: PenSettings
 
     @classmethod
     @abstractmethod

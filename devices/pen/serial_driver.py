@@ -3,9 +3,9 @@
 import asyncio
 import re
 from contextlib import suppress
-from typing import NoReturn
+from typing import ClassVar, NoReturn
 
-from devices.pen.driver import PenDriver, S
+from devices.pen.driver import PenDriver
 from devices.pen.packets import split_at_packets
 from devices.pen.settings import PenSettings
 from devices.pen.timing import patience, spread
@@ -26,7 +26,10 @@ class SerialPenSettings(PenSettings, frozen=True, kw_only=True):
         return port_selector(self.port)
 
 
-class SerialPenDriver(PenDriver[S]):
+class SerialPenDriver(PenDriver):
+    Settings: ClassVar[type[SerialPenSettings]] = SerialPenSettings
+    settings: SerialPenSettings
+
     async def stream(self, link: SerialLink, description: bytes, start: bytes = b"") -> NoReturn:
         """Emit frames until the port fails.
 

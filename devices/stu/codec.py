@@ -12,6 +12,7 @@ USB_IDS = frozenset(f"056a:00a{digit}" for digit in "123458")
 
 PEN_DATA, PEN_DATA_OPTION, PEN_DATA_COUNTED = 0x01, 0x30, 0x34
 ENCRYPTED = (0x10, 0x31, 0x33)
+PEN_REPORTS = (PEN_DATA, PEN_DATA_OPTION, PEN_DATA_COUNTED, *ENCRYPTED)
 STATUS, CAPABILITY, CLEAR_SCREEN, INKING, INKING_AREA = 0x03, 0x09, 0x20, 0x21, 0x2A
 START_IMAGE, IMAGE_BLOCK, END_IMAGE, PEN_DATA_MODE = 0x25, 0x26, 0x27, 0x32
 READY, RECEIVING_IMAGE = 0, 1
@@ -42,14 +43,11 @@ class Capability:
     def parse(cls, report: bytes) -> Self:
         if len(report) >= LIMITS.size and report[0] == CAPABILITY:
             pad = cls(*LIMITS.unpack_from(report)[1:])
-            if (
-                pad.max_x
-                and pad.max_y
-                and pad.width in SCREEN_PIXELS
-                and pad.height in SCREEN_PIXELS
-            ):
+            has_screen = pad.width in SCREEN_PIXELS and pad.height in SCREEN_PIXELS
+            if pad.max_x and pad.max_y and has_screen:
                 return pad
-        raise BadInput(f"the pad's capability report makes no sense: {report[:17].hex(' ')}")
+        shown = report[:CAPABILITY_BYTES].hex(" ")
+        raise BadInput(f"the pad's capability report makes no sense: {shown}")
 
 
 def image_reports(bitmap: bytes) -> Iterator[bytes]:
@@ -72,12 +70,7 @@ class StuCodec:
     def decode(self, transfers: Iterable[Transfer]) -> list[PenEvent]:
         events, self._unsent = self._unsent, []
         for time, report in transfers:
-            if report and report[0] not in (
-                PEN_DATA,
-                PEN_DATA_OPTION,
-                PEN_DATA_COUNTED,
-                *ENCRYPTED,
-            ):
+            if report and report[0] not in PEN_REPORTS:
                 continue
             counted = bool(report) and report[0] == PEN_DATA_COUNTED
             if len(report) < PEN.size + counted * COUNTERS.size or report[0] in ENCRYPTED:

@@ -33,8 +33,9 @@ class StuSettings(UsbPenSettings, frozen=True, kw_only=True):
     """Takes signatures between claims too, under this text. Empty leaves the screen blank."""
 
 
-class StuDriver(PenDriver[StuSettings]):
+class StuDriver(PenDriver):
     Settings = StuSettings
+    settings: StuSettings
     has_ok_button = True
 
     def __init__(

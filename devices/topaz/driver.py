@@ -18,8 +18,9 @@ class TopazSettings(SerialPenSettings, frozen=True, kw_only=True):
     """Published drivers disagree between "none" and "odd"."""
 
 
-class TopazDriver(SerialPenDriver[TopazSettings]):
+class TopazDriver(SerialPenDriver):
     Settings = TopazSettings
+    settings: TopazSettings
 
     @classmethod
     def codec(cls, description: bytes) -> TopazCodec:

@@ -3,7 +3,7 @@
 import asyncio
 
 from devices.driver import DeviceFault, FoundDevice
-from devices.pen.serial_driver import SerialPenDriver, SerialPenSettings, ask
+from devices.pen.serial_driver import SerialPenDriver, ask
 from devices.serial_link import SerialLink, discover_ports, open_link
 from devices.wacom_iv import codec
 from devices.wacom_iv.codec import Model, WacomIvCodec
@@ -15,9 +15,7 @@ RESETS = ((b"\r$", 0.25), (b"\r#", 0.075))
 QUIET_SECONDS = 0.03
 
 
-class WacomIvDriver(SerialPenDriver[SerialPenSettings]):
-    Settings = SerialPenSettings
-
+class WacomIvDriver(SerialPenDriver):
     @classmethod
     def codec(cls, description: bytes) -> WacomIvCodec:
         return WacomIvCodec(description)

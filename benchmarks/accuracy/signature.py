@@ -3,28 +3,27 @@
 from functools import cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from benchmarks.accuracy import signature_folds as folds
+from benchmarks import signature_folds as folds
+from benchmarks.markdown import print_table
+from benchmarks.tablets import without_hovering
 from pipelines.evaluation.metrics import cllr
-from pipelines.signature.features import Features
 from pipelines.signature.modality import Signature
-from pipelines.signature.tablets import without_hovering
 from pipelines.signature.training.trials import Trials
 from pipelines.signature.training.writers import Writer
 
 DRAWS = 10
-
-
-@cache
-def writers(name: str) -> list[Writer[Features]]:
-    return folds.extracted(Signature(), name)
+STRANGERS = 20  # For each writer, but in the main table, which tries them all.
+CLOCK_WRAP_SECONDS = 2**32 / 1e6  # A few SUSIG files jump by this between strokes. It is no pause.
 
 
 @cache
 def trials(name: str, references: int) -> Trials:
     """SUSIG Blind has only eight signatures of some writers, so it stops at seven references."""
-    count = min(references, *(len(writer.genuine) - 1 for writer in writers(name)))
-    return folds.scores(folds.held_out(name), writers(name), count, None if count == 5 else 20)
+    writers = folds.extracted(name)
+    count = min(references, *(len(writer.genuine) - 1 for writer in writers))
+    return folds.scores(folds.held_out(name), writers, count, None if count == 5 else STRANGERS)
 
 
 def at_threshold(references: int, name: str) -> list[float]:
@@ -33,7 +32,8 @@ def at_threshold(references: int, name: str) -> list[float]:
 
 def as_shipped(name: str) -> list[float]:
     shipped = Signature()
-    return folds.error_rates(folds.scores(shipped, writers(name), 5, 20), shipped.threshold())
+    found = folds.scores(shipped, folds.extracted(name), strangers=STRANGERS)
+    return folds.error_rates(found, shipped.threshold())
 
 
 def drawn_at_random(name: str) -> float:
@@ -41,33 +41,39 @@ def drawn_at_random(name: str) -> float:
     for _ in range(DRAWS):
         shuffled = [
             Writer([w.genuine[n] for n in random.permutation(len(w.genuine))], w.forgeries)
-            for w in writers(name)
+            for w in folds.extracted(name)
         ]
         errors += folds.equal_errors(folds.scores(signature, shuffled, strangers=0))
     return float(np.mean(errors))
 
 
-def longest_lifts(name: str) -> list[float]:
+@cache
+def longest_lifts(name: str) -> NDArray[np.float64]:
     traces = (trace for writer in folds.corpora()[name] for trace in writer.genuine)
-    return [np.diff(without_hovering(trace).points[:, 0]).max() for trace in traces]
+    gaps = (np.diff(without_hovering(trace).points[:, 0]) for trace in traces)
+    return np.array([np.fmod(each, CLOCK_WRAP_SECONDS).max() for each in gaps])
+
+
+def split_by(idle_seconds: float) -> list[str]:
+    split = [longest_lifts(name) >= idle_seconds for name in folds.corpora()]
+    shares = (100 * each.mean() for each in (*split, np.concatenate(split)))
+    return [f"{idle_seconds} s", *(f"{share:.2f}" for share in shares)]
 
 
 def main() -> None:
-    folds.header()
-    folds.row("EER %, skilled / random", lambda name: folds.equal_errors(trials(name, 5)))
-    folds.row("Cllr, skilled", lambda name: cllr(*trials(name, 5)[:2]))
-    print("\nAt the default threshold, %: skilled accepted / random accepted / genuine refused")
-    folds.header()
-    for references in (1, 3, 5, 10):
-        folds.row(f"{references} enrolled", partial(at_threshold, references))
-    folds.row("5 enrolled, as shipped (fitted on all)", as_shipped)
+    folds.print_by_corpus(
+        "five references",
+        {
+            "EER %, skilled / random": lambda name: folds.equal_errors(trials(name, 5)),
+            "Cllr, skilled": lambda name: cllr(*trials(name, 5)[:2]),
+        },
+    )
+    by_count = {f"{count} enrolled": partial(at_threshold, count) for count in (1, 3, 5, 10)}
+    folds.print_by_corpus(folds.ERROR_RATES, by_count | {"5 enrolled, as shipped": as_shipped})
     if "SVC2004" in folds.corpora():
-        print(f"\nSVC2004, five drawn from all 20: skilled EER {drawn_at_random('SVC2004'):.2f}%")
-    lifts = {name: np.array(longest_lifts(name)) for name in folds.corpora()}
-    for seconds in sorted({1.0, 1.5, 2.0, 2.5, Signature().settings.idle_seconds}):
-        split = {name: lifted >= seconds for name, lifted in lifts.items()}
-        each = ", ".join(f"{name} {cut.mean():.2%}" for name, cut in split.items())
-        print(f"Idle {seconds} s splits {np.concatenate([*split.values()]).mean():.2%} ({each})")
+        print(f"SVC2004, five drawn from all 20: skilled EER {drawn_at_random('SVC2004'):.2f}%\n")
+    header = ["signatures split by an idle time, %", *folds.corpora(), "all"]
+    print_table(header, map(split_by, (1.0, 1.5, 2.0, 2.5, 3.0)))
 
 
 if __name__ == "__main__":

@@ -2,23 +2,17 @@
 
 from functools import cache, partial
 
-from benchmarks.accuracy import signature_folds as folds
-from pipelines.signature.features import Features
+from benchmarks import signature_folds as folds
 from pipelines.signature.published.verifier import METHODS
 from pipelines.signature.training.trials import Trials
-from pipelines.signature.training.writers import Writer
 
 STRANGERS = 8
 
 
 @cache
-def writers(name: str) -> list[Writer[Features]]:
-    return folds.extracted(folds.held_out(name, METHODS[0]), name)
-
-
-@cache
 def trials(method: str, name: str) -> Trials:
-    return folds.scores(folds.held_out(name, method), writers(name), strangers=STRANGERS)
+    writers = folds.extracted(name, METHODS[0])  # They all share one chain.
+    return folds.scores(folds.held_out(name, method), writers, strangers=STRANGERS)
 
 
 def equal_errors(method: str, name: str) -> list[float]:
@@ -30,14 +24,9 @@ def at_threshold(method: str, name: str) -> list[float]:
 
 
 def main() -> None:
-    for title, measure in (
-        ("EER %, skilled / random", equal_errors),
-        ("At the threshold, %: skilled accepted / random accepted / genuine refused", at_threshold),
-    ):
-        print(f"\n{title}")
-        folds.header()
-        for method in METHODS:
-            folds.row(f"`{method}`", partial(measure, method))
+    titles = {"EER %, skilled / random": equal_errors, folds.ERROR_RATES: at_threshold}
+    for title, measure in titles.items():
+        folds.print_by_corpus(title, {f"`{name}`": partial(measure, name) for name in METHODS})
 
 
 if __name__ == "__main__":

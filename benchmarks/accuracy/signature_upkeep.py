@@ -4,9 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.accuracy import signature_folds as folds
-from benchmarks.accuracy.signature import writers
-from benchmarks.accuracy.signature_tablets import CHANGES
+from benchmarks import signature_folds as folds
+from benchmarks.tablets import CHANGES
 from pipelines.signature.features import Features, Template
 from pipelines.signature.modality import Signature
 
@@ -20,12 +19,12 @@ def percent(*outcomes: list[bool]) -> list[float]:
 
 def too_simple(name: str) -> list[float]:
     signature = Signature()
-    kept = [len(writer.map(signature.vet_reference).genuine) for writer in writers(name)]
-    return [100 * (1 - sum(kept) / sum(len(writer.genuine) for writer in writers(name)))]
+    kept = [len(writer.map(signature.vet_reference).genuine) for writer in folds.extracted(name)]
+    return [100 * (1 - sum(kept) / sum(len(writer.genuine) for writer in folds.extracted(name)))]
 
 
 def misfits(name: str) -> list[float]:
-    signature, everyone = folds.held_out(name), writers(name)
+    signature, everyone = folds.held_out(name), folds.extracted(name)
     needless, forged, strange = [], [], []
     for n, writer in enumerate(everyone):
         needless.append(signature.misfit(writer.genuine[:5]) is not None)
@@ -52,7 +51,7 @@ def learning(name: str) -> list[float]:
     """Only the later half of a writer's signatures come to the door: the second visit, if any."""
     signature = folds.held_out(name)
     outcomes: list[list[bool]] = [[], [], [], []]
-    for writer in writers(name):
+    for writer in folds.extracted(name):
         later = writer.genuine[max(len(writer.genuine) // 2, 5) :]
         fixed, threshold = signature.enroll(writer.genuine[:5]), signature.threshold()
         moved, accepted = after_visits(signature, writer.genuine[:5], later)
@@ -66,7 +65,7 @@ def learning(name: str) -> list[float]:
 def persistent_forgers(name: str) -> list[float]:
     signature = folds.held_out(name)
     moved, last_round = [], []
-    for writer in writers(name):
+    for writer in folds.extracted(name):
         attempts = writer.forgeries * FORGER_ROUNDS
         template, accepted = after_visits(signature, writer.genuine[:5], attempts)
         moved.append(len(template.verifier.motions) > 5)
@@ -76,7 +75,7 @@ def persistent_forgers(name: str) -> list[float]:
 
 def repeats_called_copies(name: str) -> list[float]:
     signature, called = Signature(), []
-    for writer in writers(name):
+    for writer in folds.extracted(name):
         imprints = [signature.imprint(probe) for probe in writer.genuine]
         called += [signature.is_copy(p, imprints[:n]) for n, p in enumerate(writer.genuine) if n]
     return percent(called)
@@ -84,7 +83,7 @@ def repeats_called_copies(name: str) -> list[float]:
 
 def copies_caught(change: str, name: str) -> list[float]:
     signature, caught = Signature(), []
-    for traces, writer in zip(folds.corpora()[name], writers(name), strict=True):
+    for traces, writer in zip(folds.corpora()[name], folds.extracted(name), strict=True):
         imprints = [signature.imprint(probe) for probe in writer.genuine]
         for trace in traces.genuine[:3]:
             caught.append(signature.is_copy(signature.extract(CHANGES[change](trace)), imprints))
@@ -92,14 +91,15 @@ def copies_caught(change: str, name: str) -> list[float]:
 
 
 def main() -> None:
-    folds.header()
-    folds.row("genuine signatures too simple to enroll, %", too_simple)
-    folds.row("misfit named, %: needlessly / a forgery / a stranger", misfits)
-    folds.row("refused, fixed / learning; forgeries accepted, fixed / learning, %", learning)
-    folds.row("persistent forger, %: templates moved / accepted in the end", persistent_forgers)
-    folds.row("real repeats called copies, %", repeats_called_copies)
-    for change in COPIES:
-        folds.row(f"copies caught, %: {change}", partial(copies_caught, change))
+    measures = {
+        "genuine signatures too simple to enroll": too_simple,
+        "misfit named: needlessly / a forgery / a stranger": misfits,
+        "refused, fixed / learning; forgeries accepted, fixed / learning": learning,
+        "persistent forger: templates moved / accepted in the end": persistent_forgers,
+        "real repeats called copies": repeats_called_copies,
+    }
+    caught = {f"copies caught: {change}": partial(copies_caught, change) for change in COPIES}
+    folds.print_by_corpus("%", {**measures, **caught})
 
 
 if __name__ == "__main__":

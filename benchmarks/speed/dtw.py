@@ -1,43 +1,30 @@
 """`dtw_distances` beside dtaidistance's C code, on one thread, packing included."""
 
-from collections.abc import Callable
-from functools import partial
-from time import process_time
-from timeit import repeat
+from itertools import product, starmap
 
 import numpy as np
-from dtaidistance import dtw_ndim
-from numpy.typing import NDArray
 
+from benchmarks import peers
+from benchmarks.markdown import print_table
+from benchmarks.timing import best_seconds
 from pipelines.signature import dtw_distances
 
 REFERENCES = 5
 
 
-def peer(probe: NDArray[np.float64], references: list[NDArray[np.float64]]) -> list[float]:
-    return [dtw_ndim.distance_fast(probe, other, use_pruning=False) ** 2 for other in references]
-
-
-def seconds(work: Callable[[], object], number: int) -> float:
-    return min(repeat(work, timer=process_time, number=number, repeat=7)) / number
+def row(features: int, points: int) -> list[object]:
+    random = np.random.default_rng(0)
+    probe, *references = random.normal(size=(REFERENCES + 1, points, features)).cumsum(1)
+    ratios = dtw_distances(probe, references) / peers.dtw_distances(probe, references)
+    ours = best_seconds(lambda: dtw_distances(probe, references), tries=7, calls=20)
+    theirs = best_seconds(lambda: peers.dtw_distances(probe, references), tries=7, calls=2)
+    per_cell = (f"{seconds * 1e9 / REFERENCES / points**2:.2f}" for seconds in (ours, theirs))
+    return [features, points, *per_cell, f"{theirs / ours:.1f}", f"{np.abs(ratios - 1).max():.0e}"]
 
 
 def main() -> None:
-    random = np.random.default_rng(0)
-    print("| features | points | ns a cell | dtaidistance | times as fast | relative error |")
-    print("|---|---|---|---|---|---|")
-    for features in (2, 12):
-        for points in (200, 400, 600):
-            probe, *references = random.normal(size=(REFERENCES + 1, points, features)).cumsum(1)
-            error = np.abs(dtw_distances(probe, references) / peer(probe, references) - 1).max()
-            ours, theirs = (
-                seconds(partial(work, probe, references), number) * 1e9 / REFERENCES / points**2
-                for work, number in ((dtw_distances, 20), (peer, 2))
-            )
-            print(
-                f"| {features} | {points} | {ours:.2f} | {theirs:.1f} | {theirs / ours:.1f} "
-                f"| {error:.0e} |"
-            )
+    header = ["features", "points", "ns a cell", "dtaidistance", "times as fast", "relative error"]
+    print_table(header, starmap(row, product((2, 12), (200, 400, 600))))
 
 
 if __name__ == "__main__":

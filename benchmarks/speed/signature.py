@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from time import process_time
+from itertools import starmap
 
 import numpy as np
 
-from benchmarks.accuracy.signature_folds import corpora
+from benchmarks.markdown import print_table
+from benchmarks.signature_folds import corpora
+from benchmarks.timing import best_seconds
+from pipelines.signature.features import Features, Template
 from pipelines.signature.modality import Signature
 from streamer.samples import PenTrace
 
@@ -18,13 +21,10 @@ MIRRORS = [np.array([1, x, y, 1, 1]) for x in (1, -1) for y in (1, -1)]
 signature = Signature()
 
 
-def report(label: str, jobs: Iterable[Callable[[], object]]) -> None:
-    times = []
-    for job in jobs:
-        start = process_time()
-        job()
-        times.append(1000 * (process_time() - start))
-    print(f"| {label} | {np.median(times):.2f} | {np.percentile(times, 95):.2f} |", flush=True)
+def row(label: str, jobs: Iterable[Callable[[], object]]) -> list[str]:
+    """Each job is timed once, since a second try would find its template described."""
+    milliseconds = [1000 * best_seconds(job, tries=1) for job in jobs]
+    return [label, *(f"{figure:.2f}" for figure in np.percentile(milliseconds, [50, 95]))]
 
 
 def gallery(real: list[list[PenTrace]]) -> list[list[PenTrace]]:
@@ -38,13 +38,17 @@ def gallery(real: list[list[PenTrace]]) -> list[list[PenTrace]]:
     return people + [[signature.synthesise(person, n) for n in range(5)] for person in missing]
 
 
+def stored(references: list[Features]) -> Template:
+    return signature.load(signature.dump(signature.enroll(references)))
+
+
 def main() -> None:
     signature.warm_up()
     real = [writer.genuine for writers in corpora().values() for writer in writers]
     references = [[signature.extract(trace) for trace in traces] for traces in gallery(real)]
     index = signature.index()
     for n, five in enumerate(references):
-        index.add(str(n), signature.load(signature.dump(signature.enroll(five))))
+        index.add(str(n), stored(five))
     probes = [signature.extract(traces[-1]) for traces in real]
     imprints = [signature.imprint(five[0]) for five in references[-IMPRINTS:]]
 
@@ -56,19 +60,18 @@ def main() -> None:
             verify(n)
             yield partial(verify, n)
 
-    print("| | median, ms | 95th percentile |\n|---|---|---|")
-    report("verify a raw trace against five", verify_again())
-    report(
-        "the same, with a template fresh from the store",
-        (partial(verify, n) for n in range(len(real))),
-    )
-    report("enroll five", (partial(signature.enroll, five) for five in references[: len(real)]))
-    report(f"check {IMPRINTS} imprints", (partial(signature.is_copy, p, imprints) for p in probes))
-    report(f"search {GALLERY} writers", (partial(index.search, p, 1) for p in probes[::4]))
+    jobs: dict[str, Iterable[Callable[[], object]]] = {
+        "verify a raw trace against five": verify_again(),
+        "the same, fresh from the store": (partial(verify, n) for n in range(len(real))),
+        "enroll five": (partial(stored, five) for five in references[: len(real)]),
+        f"check {IMPRINTS} imprints": (partial(signature.is_copy, p, imprints) for p in probes),
+        f"search {GALLERY} writers": (partial(index.search, p, 1) for p in probes[::4]),
+    }
+    print_table(["ms", "median", "95th percentile"], starmap(row, jobs.items()))
     # A full scan can only name a mate whose own score reaches the threshold.
     mates = [n for n in range(len(real)) if verify(n) >= signature.threshold()]
     lost = sum(str(n) not in dict(index.search(probes[n], 5)) for n in mates)
-    print(f"\nThe index loses {lost} of the {len(mates)} mates that a full scan could accept.")
+    print(f"The index loses {lost} of the {len(mates)} mates that a full scan could accept.")
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.tablets import without_hovering
 from pipelines.signature.corpora import find_corpus
 from pipelines.signature.files import read_trace
 from pipelines.signature.synthesis import genuine
-from pipelines.signature.tablets import without_hovering
 from streamer.errors import BadInput, Refused
 from tests.parts import real_data
 

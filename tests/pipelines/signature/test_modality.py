@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from benchmarks import tablets
 from pipelines.modality import Index
-from pipelines.signature import tablets
 from pipelines.signature.modality import Signature
 from pipelines.signature.settings import SignatureSettings
 from streamer.errors import BadInput, Refused

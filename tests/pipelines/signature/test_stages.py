@@ -2,7 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from pipelines.signature import tablets
+from benchmarks import tablets
 from pipelines.signature.modality import Signature
 from pipelines.signature.published.stages import NormaliseSize, Resample, Smooth, critical_points
 from pipelines.signature.published.verifier import enrol, three_vector

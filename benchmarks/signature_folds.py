@@ -1,16 +1,17 @@
-"""Fits the signature recipe once without each corpus, for the other signature benchmarks.
+"""Fits the signature recipe once without each corpus, for the signature benchmarks.
 
 The models are kept under build/ until the shipped parameters change.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from benchmarks.data import ROOT, corpus
+from benchmarks.markdown import print_table
 from pipelines.evaluation.metrics import eer
 from pipelines.signature.corpora import find_corpus
 from pipelines.signature.features import Features
@@ -28,6 +29,7 @@ FOLDERS = {
     "SUSIG Blind": "signature/susig/BlindSubCorpus",
     "MCYT-30": "signature/mcyt",
 }
+ERROR_RATES = "at the threshold, %: skilled accepted / random accepted / genuine refused"
 
 
 @cache
@@ -49,7 +51,9 @@ def held_out(name: str, method: str = "default") -> Signature:
     return Signature(SignatureSettings(method=method, parameters=path))
 
 
-def extracted(signature: Signature, name: str) -> list[Writer[Features]]:
+@cache
+def extracted(name: str, method: str = "default") -> list[Writer[Features]]:
+    signature = Signature(SignatureSettings(method=method))
     writers = [writer.map(signature.extract) for writer in corpora()[name]]
     for before, after in zip(corpora()[name], writers, strict=True):
         assert len(before.genuine + before.forgeries) == len(after.genuine + after.forgeries)
@@ -87,25 +91,14 @@ def error_rates(trials: Trials, threshold: float) -> list[float]:
     return [100 * float(errors.mean()) for errors in wrong]
 
 
-def header() -> None:
+def print_by_corpus(title: str, measures: Mapping[str, Callable[[str], Any]]) -> None:
+    """A row for each measure: its one or more figures on each corpus, and their means."""
+
+    def row(label: str) -> list[str]:
+        cells = [np.atleast_1d(measures[label](name)) for name in corpora()]
+        cells.append(np.mean(cells, axis=0))
+        return [label, *(" / ".join(f"{figure:.2f}" for figure in cell) for cell in cells)]
+
     if len(corpora()) == 1:
-        print(
-            "\nWith one corpus at hand, these are the shipped parameters, which were fitted on it."
-        )
-    print("\n| | " + " | ".join(corpora()) + " | mean |\n" + "|---" * (len(corpora()) + 2) + "|")
-
-
-def row(label: str, measure: Callable[[str], Any]) -> None:
-    """A table row of one or more figures for each corpus, and their means."""
-    cells = [np.atleast_1d(measure(name)) for name in corpora()]
-    texts = (" / ".join(f"{x:.2f}" for x in cell) for cell in (*cells, np.mean(cells, axis=0)))
-    print(f"| {label} | " + " | ".join(texts) + " |", flush=True)
-
-
-def main() -> None:
-    header()
-    row("threshold fitted without this corpus", lambda name: held_out(name).threshold())
-
-
-if __name__ == "__main__":
-    main()
+        print("With one corpus at hand, these are the shipped parameters, fitted on it.\n")
+    print_table([title, *corpora(), "mean"], map(row, measures))

@@ -1,8 +1,12 @@
 """The same signature as another tablet would have reported it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from streamer.samples import PenTrace
+
+Change = Callable[[PenTrace], PenTrace]
 
 _LIFT_SECONDS = 0.04
 
@@ -46,3 +50,17 @@ def turned(trace: PenTrace, degrees: float) -> PenTrace:
     ink = (points[:, 1] + 1j * points[:, 2]) * np.exp(1j * np.radians(degrees))
     points[:, 1], points[:, 2] = ink.real, ink.imag
     return PenTrace(points)
+
+
+_random = np.random.default_rng(0)
+CHANGES: dict[str, Change] = {
+    "the same tablet": lambda trace: trace,
+    "60 Hz": lambda trace: at_rate(trace, 60, _random.random()),
+    "133 Hz": lambda trace: at_rate(trace, 133, _random.random()),
+    "200 Hz": lambda trace: at_rate(trace, 200, _random.random()),
+    "times up to 8 ms late": lambda trace: jittered(trace, _random),
+    "other units and pressure range": in_other_units,
+    "no pressure": without_pressure,
+    "no hovering points": without_hovering,
+    "turned by 20°": lambda trace: turned(trace, _random.choice([-20, 20])),
+}

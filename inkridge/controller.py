@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,14 @@ from streamer.mqtt import MqttLink
 
 CONTACT_LIFETIME_SECONDS = 3600.0
 
+Act = Callable[[dict[str, Any]], None]
+"""Takes each trusted decision, denials included."""
+
 logger = logging.getLogger(__name__)
 
 
 class Controller:
-    """`act` gets each trusted decision, denials included. `keys` is read for every message."""
+    """`keys` is read for every message. `memory` is a file that holds the last sequence number."""
 
     def __init__(
         self,
@@ -30,28 +34,27 @@ class Controller:
         door: str,
         keys: Callable[[], Sequence[bytes]],
         memory: Path,
-        act: Callable[[dict[str, Any]], None],
+        act: Act,
         clock: Clock | None = None,
     ) -> None:
         self.link = MqttLink(broker)
         self._gateway, self._door, self._keys = gateway, door, keys
+        self._topic = partial(Topics(gateway).door, door)
         self._memory = memory
         self._last_sequence = _recall(memory)
         self._last_report = 0.0
         self._act = act
         self._clock = clock or SystemClock()
-        self.link.subscribe(Topics(gateway).door(door, "decision"), self._receive)
+        self.link.subscribe(self._topic("decision"), self._receive)
 
     def report_contact(self, state: ContactState) -> None:
         # The gateway tells reports apart by their times, so no two may share one.
         self._last_report = max(self._clock.wall(), self._last_report + 0.001)
-        checker = DecisionChecker(self._gateway, self._door, self._keys(), self._last_sequence)
-        report = checker.report(contact=state, time=self._last_report)
-        topic = Topics(self._gateway).door(self._door, "contact")
-        self.link.publish_soon(topic, report, CONTACT_LIFETIME_SECONDS)
+        report = self._checker().report(contact=state, time=self._last_report)
+        self.link.publish_soon(self._topic("contact"), report, CONTACT_LIFETIME_SECONDS)
 
     async def _receive(self, topic: str, payload: bytes) -> None:
-        checker = DecisionChecker(self._gateway, self._door, self._keys(), self._last_sequence)
+        checker = self._checker()
         accepted = True
         try:
             decision = checker.check(payload, self._clock.wall())
@@ -67,8 +70,10 @@ class Controller:
         if accepted:
             self._act(decision)
         acknowledgement = checker.acknowledgement(decision, self._clock.wall(), accepted)
-        ack_topic = Topics(self._gateway).door(self._door, "ack")
-        self.link.publish_soon(ack_topic, acknowledgement, LIFETIME_SECONDS)
+        self.link.publish_soon(self._topic("ack"), acknowledgement, LIFETIME_SECONDS)
+
+    def _checker(self) -> DecisionChecker:
+        return DecisionChecker(self._gateway, self._door, self._keys(), self._last_sequence)
 
     def _remember(self) -> None:
         with replacing(self._memory) as file:

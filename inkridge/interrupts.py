@@ -29,7 +29,8 @@ class _Stop:
 
     def __init__(self) -> None:
         self.last_heard = -math.inf
-        self.cancel: Callable[[], object] | None = None
+        self.instead: Callable[[], object] | None = None
+        """What to do in place of raising KeyboardInterrupt."""
 
     @property
     def was_heard(self) -> bool:
@@ -39,9 +40,9 @@ class _Stop:
         if time.monotonic() - self.last_heard < GRACE_SECONDS:
             return
         self.last_heard = time.monotonic()
-        if self.cancel is None:
+        if self.instead is None:
             raise KeyboardInterrupt
-        self.cancel()
+        self.instead()
 
 
 _stop = _Stop()
@@ -80,16 +81,28 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
     runner = asyncio.Runner()
     loop = runner.get_loop()
     task = loop.create_task(work)
-    _stop.cancel = lambda: loop.call_soon_threadsafe(task.cancel)
+    _stop.instead = lambda: loop.call_soon_threadsafe(task.cancel)
     try:
         return loop.run_until_complete(task)
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
     finally:
-        _stop.cancel = None
+        _stop.instead = None
         # Closing would wait for whatever the loop's threads are still doing.
         if not task.cancelled():
             runner.close()
+
+
+def hold() -> None:
+    """Let what follows finish, up to `release` or the program's end, unless the user insists."""
+    _stop.instead = lambda: setattr(_stop, "instead", None)
+
+
+def release() -> None:
+    """Act on a stop signal that came since `hold`."""
+    _stop.instead = None
+    if _stop.was_heard:
+        raise KeyboardInterrupt
 
 
 def _raise_again(unraisable: "sys.UnraisableHookArgs") -> None:

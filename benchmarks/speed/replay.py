@@ -1,6 +1,5 @@
 """Pen reports a second from a log, through decoding, the bus and segmentation."""
 
-import asyncio
 import tempfile
 import time
 from contextlib import closing
@@ -32,7 +31,7 @@ def main(folder: Path) -> None:
             load_settings(home.settings), store, None, 0, lambda *d: decisions.append(d)
         )
         started = time.process_time()
-        asyncio.run(player.play(folder / "log.hid"))
+        player.play(folder / "log.hid")
         rate = len(reports) / (time.process_time() - started)
     size = f"{len(reports):,} reports, {len(decisions)} signatures"
     print(f"replay: {rate:,.0f} reports a second ({size})")

@@ -62,6 +62,8 @@ class Archive:
 
     def __init__(self, path: Path, passphrase: str) -> None:
         self.path = path
+        if not path.is_file():
+            raise BadInput(f"{path} is not a file: a backup is read twice, so a pipe will not do")
         with path.open("rb") as file:
             self._header = file.read(_HEADER.size)
         if len(self._header) < _HEADER.size or not self._header.startswith(MAGIC):

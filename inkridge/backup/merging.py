@@ -32,8 +32,12 @@ _REBUILT_BELONGINGS = ("template", "learnt")
 
 @dataclass
 class Merged:
+    """What the box's store was like, and what came of it."""
+
     is_same_store: bool = False
     """Whether the backup was made from the box's store, rather than from another."""
+    is_damaged: bool = False
+    has_people: bool = False
     kept: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
     audit_records: int = 0
@@ -42,7 +46,8 @@ class Merged:
 
 def merge(restored: Store, box: Salvage) -> Merged:
     backup = restored.read_directory()
-    merged = Merged(_is_same_store(restored, box))
+    merged = Merged(_is_same_store(restored, box), has_people=bool(box.directory.all(Person)))
+    has_same_key = box.store.master.secret == restored.master.secret
     with restored.database.transaction():
         merged.kept += _keep_erasures(restored, backup, box)
         erased = {tombstone.id for tombstone in box.tombstones}
@@ -56,13 +61,13 @@ def merge(restored: Store, box: Salvage) -> Merged:
         if merged.is_same_store:
             _remember_dropped(restored, _lacking(present, box.known))
         _keep_state(restored, box)
-        if box.store.master.secret == restored.master.secret:
+        if has_same_key:
             merged.kept += _keep_key_generations(restored, box)
             _keep_belongings(restored, box, present)
         rows = (row[1:] for row in box.rows("audit"))
         merged.audit_records, is_whole = restored.audit.adopt(box.store.audit, rows)
-        box.is_damaged |= not is_whole
-        if box.store.master.secret == restored.master.secret:
+        merged.is_damaged = box.is_damaged or not is_whole
+        if has_same_key:
             merged.has_kept_membership = keep_membership(restored, box.store)
     return merged
 

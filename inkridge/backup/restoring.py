@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from inkridge import interrupts
 from inkridge.backup.archive import Archive
 from inkridge.backup.merging import Merged, merge, name_of
 from inkridge.backup.salvage import own_key, salvaging
@@ -44,22 +45,19 @@ def restore_backup(home: Home, settings: Path, archive: Archive, now: float) -> 
         with closing(Store(Database(staged.database), key)) as store:
             if damage := store.find_damage():
                 raise BadInput(f"{archive.path} holds a damaged store: {damage}")
-            merged, is_damaged, has_people = _merge_box(home, store, scratch)
-            _record(store, archive.manifest.created_at, now, merged, is_damaged)
+            merged = _merge_box(home, store, scratch)
+            _record(store, archive.manifest.created_at, now, merged)
             site_notes = follow_afresh(store, merged.has_kept_membership)
             directory = store.read_directory()
         key.write(staged.master_key)
+        notes = [f"{name_of(each, directory)} is in force" for each in directory.all(Lockdown)]
+        notes += site_notes or _doubts(merged)
 
-        notes = [
-            f"{name_of(lockdown, directory)} is in force" for lockdown in directory.all(Lockdown)
-        ]
-        notes += site_notes
-        if not site_notes and (is_damaged or not merged.is_same_store):
-            cause = "the old store was damaged" if is_damaged else "this box lacks the old store"
-            notes.append(f"{cause}: check that whoever was revoked since the backup still is")
+        # Ctrl-C must not part the settings from their store, nor hide these notes.
+        interrupts.hold()
         is_other_store = home.database.exists() and not merged.is_same_store
         notes += _restore_settings(settings, archive.manifest.settings, is_other_store)
-        if is_damaged or (is_other_store and has_people):
+        if merged.is_damaged or (is_other_store and merged.has_people):
             aside = _set_aside(home, key)
             notes.append(f"the old store is kept in {aside}: delete it when all is well")
         # From here on, whoever next takes the folder's lock finishes the job.
@@ -76,21 +74,24 @@ def restore_backup(home: Home, settings: Path, archive: Archive, now: float) -> 
     )
 
 
-def _merge_box(home: Home, store: Store, scratch: Path) -> tuple[Merged, bool, bool]:
-    """Also says whether the box's store is damaged, and whether it holds anyone."""
+def _merge_box(home: Home, store: Store, scratch: Path) -> Merged:
     with salvaging(home, store.master, scratch) as box:
         if box:
-            return merge(store, box), box.is_damaged, bool(box.directory.all(Person))
+            return merge(store, box)
+    if not home.database.exists():
+        return Merged()
     own = own_key(home)
-    is_damaged = home.database.exists()
-    return (
-        Merged(is_damaged and own is not None and own.secret == store.master.secret),
-        is_damaged,
-        False,
-    )
+    return Merged(own is not None and own.secret == store.master.secret, is_damaged=True)
 
 
-def _record(store: Store, created_at: float, now: float, merged: Merged, is_damaged: bool) -> None:
+def _doubts(merged: Merged) -> list[str]:
+    if merged.is_same_store and not merged.is_damaged:
+        return []
+    cause = "the old store was damaged" if merged.is_damaged else "this box lacks the old store"
+    return [f"{cause}: check that whoever was revoked since the backup still is"]
+
+
+def _record(store: Store, created_at: float, now: float, merged: Merged) -> None:
     database = store.database
     with database.transaction():
         # A new box may not know the time yet, but it cannot be earlier than these.
@@ -101,7 +102,7 @@ def _record(store: Store, created_at: float, now: float, merged: Merged, is_dama
             now,
             "system",
             "restored",
-            "the old store was damaged" if is_damaged else "",
+            "the old store was damaged" if merged.is_damaged else "",
             backup_created_at=created_at,
             kept=len(merged.kept),
             gone=len(merged.gone),

@@ -7,6 +7,7 @@ from pathlib import Path
 from inkridge.backup.archive import COST, MAGIC, Manifest, write_archive
 from inkridge.home import Home
 from inkridge.store.database import Database
+from inkridge.store.keys import MasterKey
 from inkridge.store.store import Store
 from streamer.errors import BadInput
 from streamer.files import replacing
@@ -19,22 +20,26 @@ def save_backup(
     home.require_store()
     _refuse_to_destroy(target)
     with home.scratch() as scratch:
-        snapshot = scratch / home.database.name
-        with closing(Store.open(home, read_only=True)) as store:
-            store.database.copy_to(snapshot)
-        with closing(Store(Database(snapshot), store.master)) as copy:
-            if damage := copy.find_damage():
-                raise BadInput(f"no backup was written: {damage}")
-        manifest = Manifest(
-            created_at=now,
-            master_key=store.master.secret,
-            settings=settings.read_bytes() if settings.exists() else None,
-        )
-        with snapshot.open("rb") as source, replacing(target) as file:
-            write_archive(file, passphrase, manifest, source, cost)
+        with replacing(target) as file:
+            snapshot = scratch / home.database.name
+            key = _take_snapshot(home, snapshot)
+            saved = settings.read_bytes() if settings.exists() else None
+            manifest = Manifest(created_at=now, master_key=key.secret, settings=saved)
+            with snapshot.open("rb") as source:
+                write_archive(file, passphrase, manifest, source, cost)
+        # Those of backups that were killed.
         for draft in target.parent.glob(f".{glob.escape(target.name)}.????????"):
             if _holds_only_a_backup(draft):
                 draft.unlink()
+
+
+def _take_snapshot(home: Home, path: Path) -> MasterKey:
+    with closing(Store.open(home, read_only=True)) as store:
+        store.database.copy_to(path)
+    with closing(Store(Database(path), store.master)) as copy:
+        if damage := copy.find_damage():
+            raise BadInput(f"no backup was written: {damage}")
+    return store.master
 
 
 def _refuse_to_destroy(target: Path) -> None:

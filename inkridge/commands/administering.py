@@ -1,6 +1,7 @@
 """What the administration commands share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import click
 
 from inkridge.admin.client import administration
 from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.progress import working
 
 Outcome = tuple[Any, str]
 """A result, and the same in words."""
@@ -21,7 +23,9 @@ def administers(function: Callable[..., Outcome]) -> Callable[..., None]:
     @json_option
     @wraps(function)
     def command(config: Path | None, as_json: bool, **arguments: Any) -> None:
-        with administration(config) as call:
+        with ExitStack() as stack:
+            with working("Waiting for the store"):
+                call = stack.enter_context(administration(config))
             result, words = function(call, **arguments)
         if as_json:
             echo_json(result)
@@ -33,10 +37,10 @@ def administers(function: Callable[..., Outcome]) -> Callable[..., None]:
     return command
 
 
-def columns(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Rows lined up under a header."""
-    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
-    widths = [max(len(line[n]) for line in lines) for n in range(len(header))]
+def columns(keys: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:
+    """These values of each record, lined up under their keys."""
+    lines = [keys, *([_cell(record[key]) for key in keys] for record in records)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 

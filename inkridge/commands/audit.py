@@ -1,20 +1,24 @@
 """`inkridge audit`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
-from inkridge.admin.client import Caller, administration
-from inkridge.audit_export import as_csv_rows, as_json_array, each_record
+from inkridge.admin.client import administration
+from inkridge.audit_export import as_csv_rows, each_record
 from inkridge.commands.administering import columns
 from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.json_array import as_json_array
+from inkridge.progress import working
 from inkridge.store.audit import Kind
 
 SHOWN_BY_DEFAULT = 50
+SHOWN = ("number", "time", "kind", "door", "person", "result", "reason")
 
 _moment = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"])
 
@@ -57,31 +61,37 @@ def command(
     """
     if site and verify:
         raise click.UsageError("--verify checks one gateway's own log: leave out --site")
-    verb, own = ("site.audit", ("gateway",)) if site else ("audit.list", ())
+    if verify:
+        _verify(config, as_json)
+        return
+    verb, leading = ("site.audit", ("gateway",)) if site else ("audit.list", ())
+    is_export = as_csv or as_json
     with administration(config) as call:
-        if verify:
-            _verify(call, as_json)
-        records: Iterator[dict[str, Any]] = each_record(call, where, verb)
-        if last or not (as_csv or as_json):
+        records: Iterable[dict[str, Any]]
+        if is_export and not last:
+            records = each_record(call, where, verb)
+        else:
             newest = call(verb, where={**where, "limit": last or SHOWN_BY_DEFAULT})
             records = reversed(newest["records"])
-        if as_csv:
-            from pipelines.tables import write_table
+        if not is_export:
+            click.echo(columns((*leading, *SHOWN), records))
+            return
+        with nullcontext() if sys.stdout.isatty() else working("Exporting"):
+            if as_csv:
+                from inkridge.commands.measuring import echo_table
 
-            write_table(sys.stdout, *as_csv_rows(records, own))
-        elif as_json:
-            sys.stdout.buffer.writelines(as_json_array(records))
-        else:
-            keys = (*own, "number", "time", "kind", "door", "person", "result", "reason")
-            click.echo(columns(keys, ([record[key] for key in keys] for record in records)))
+                echo_table(*as_csv_rows(records, leading), as_json=False)
+            else:
+                sys.stdout.buffer.writelines(as_json_array(records))
 
 
-def _verify(call: Caller, as_json: bool) -> None:
-    found = call("audit.verify")
+def _verify(config: Path | None, as_json: bool) -> None:
+    with working("Verifying"), administration(config) as call:
+        found = call("audit.verify")
+    broken = found["break"]
     if as_json:
         echo_json(found)
     else:
-        click.echo(
-            f"The log is broken: {found['break']}." if found["break"] else "The log is whole."
-        )
-    sys.exit(1 if found["break"] else 0)
+        click.echo(f"The log is broken: {broken}." if broken else "The log is whole.")
+    if broken:
+        sys.exit(1)

@@ -10,6 +10,7 @@ from inkridge.backup.saving import save_backup
 from inkridge.commands.options import config_option, echo_json, json_option, new_file
 from inkridge.commands.passphrase import ask_passphrase
 from inkridge.home import Home
+from inkridge.progress import working
 from streamer.errors import BadInput
 
 SHORT_PASSPHRASE = 12
@@ -36,7 +37,8 @@ def command(file: Path, config: Path | None, as_json: bool) -> None:
     if len(passphrase) < SHORT_PASSPHRASE:
         click.echo("Warning: so short a passphrase can be guessed: use several words.", err=True)
     now = time.time()
-    save_backup(home, config or home.settings, file, passphrase, now)
+    with working("Backing up"):
+        save_backup(home, config or home.settings, file, passphrase, now)
     try:
         with administration(config) as call:
             call("audit.note_backup")
@@ -44,6 +46,6 @@ def command(file: Path, config: Path | None, as_json: bool) -> None:
         click.echo(f"Warning: the backup is not in the audit log: {error}", err=True)
     size = file.stat().st_size
     if as_json:
-        echo_json({"file": str(file), "bytes": size, "created_at": now})
+        echo_json({"file": click.format_filename(file), "bytes": size, "created_at": now})
     else:
         click.echo(f"Wrote {file} ({size:,} bytes). Keep it away from this box.")

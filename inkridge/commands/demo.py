@@ -1,7 +1,5 @@
 """`inkridge demo`."""
 
-import asyncio
-import signal
 import sys
 from functools import partial
 from typing import Any
@@ -10,6 +8,7 @@ import click
 
 from inkridge.commands.options import echo_json
 from inkridge.contract.reasons import Reason
+from inkridge.interrupts import run_until_stopped
 
 
 @click.command()
@@ -28,21 +27,17 @@ def command(once: bool, as_json: bool, port: int) -> None:
     Example:
       inkridge demo --once
     """
-    from inkridge.demo.show import demonstrate
-
-    async def until_stopped() -> bool:
-        tell, report = partial(click.echo, err=as_json), echo_json if as_json else _describe
-        show = asyncio.create_task(demonstrate(tell, report, None if once else port))
-        # However it is stopped, the visitor's signature is erased with the temporary folder.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, show.cancel)
-        return await show
+    from inkridge.demo.show import demonstrate, warm_up
 
     click.echo("Starting. The first run compiles the matchers, which takes a while.", err=True)
+    warm_up()
+    tell, report = partial(click.echo, err=as_json), echo_json if as_json else _describe
     try:
-        went_well = asyncio.run(until_stopped())
-    except asyncio.CancelledError:
-        sys.exit(130 if once else 0)
+        went_well = run_until_stopped(demonstrate(tell, report, None if once else port))
+    except KeyboardInterrupt:
+        if once:
+            raise
+        return
     except TimeoutError:
         went_well = False
     if not went_well:
@@ -51,11 +46,9 @@ def command(once: bool, as_json: bool, port: int) -> None:
 
 
 def _describe(decision: dict[str, Any]) -> None:
+    door = f"the {decision['door']} door"
     if decision["result"] == "granted":
         factors = " and ".join(decision["factors"])
-        line = f"GRANTED: the {decision['door']} door opens for {decision['person']} ({factors})."
+        click.secho(f"  GRANTED: {door} opens for {decision['person']} ({factors}).", fg="green")
     else:
-        line = (
-            f"DENIED: the {decision['door']} door stays shut. {Reason(decision['reason']).in_words}"
-        )
-    click.secho(f"  {line}", fg="green" if decision["result"] == "granted" else "red")
+        click.secho(f"  DENIED: {door} stays shut. {Reason(decision['reason']).in_words}", fg="red")

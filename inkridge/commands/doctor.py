@@ -8,6 +8,7 @@ import click
 
 from inkridge.commands.options import config_option, echo_json, json_option
 from inkridge.home import Home
+from inkridge.progress import working
 from streamer.errors import BadInput
 
 
@@ -35,12 +36,12 @@ def command(config: Path | None, as_json: bool) -> None:
     settings.check_whole()
     # The findings say it all, and better.
     logging.getLogger("streamer.mqtt").addHandler(logging.NullHandler())
-    findings = []
-    for finding in examine(home, settings):
-        findings.append(finding)
-        if not as_json:
-            click.echo(f"{finding.level:<8} {finding.subject}: {finding.message}")
+    with working("Checking"):
+        findings = list(examine(home, settings))
     is_well = all(finding.level != "problem" for finding in findings)
     if as_json:
         echo_json({"ok": is_well, "findings": findings})
+    else:
+        for finding in findings:
+            click.echo(f"{finding.level:<8} {finding.subject}: {finding.message}")
     sys.exit(0 if is_well else 1)

@@ -1,8 +1,8 @@
 """`inkridge door`."""
 
 import asyncio
-import signal
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ import click
 from inkridge.commands.options import config_option, echo_json, existing_file, json_option
 from inkridge.contacts.lines import follow_standard_input
 from inkridge.contacts.pins import watching_pins
-from inkridge.controller import Controller
+from inkridge.controller import Act, Controller
 from inkridge.home import Home
+from inkridge.interrupts import run_until_stopped
 from inkridge.logs import start_logging
 from inkridge.opening import require_program, run_opener
 from inkridge.settings import Name, convert
@@ -68,13 +69,15 @@ def command(
     if opener:
         require_program(opener[0])
     keys = partial(keys_in_file, key_file) if key_file else partial(_stored_keys, home, door)
-    keys()
+    keys()  # A wrong key file is refused now, not at the first decision.
     if not home.folder.exists():
         home.create()
     memory = home.folder / f"controller-{settings.gateway}-{door}.sequence"
     start_logging()
     make = partial(Controller, settings.mqtt, settings.gateway, door, keys, memory)
-    asyncio.run(_control(make, opener, (contact_pin, exit_pin), contact_lines, as_json))
+    report = echo_json if as_json else _describe
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(_control(make, opener, report, contact_pin, exit_pin, contact_lines))
 
 
 def _stored_keys(home: Home, door: str) -> list[bytes]:
@@ -82,32 +85,39 @@ def _stored_keys(home: Home, door: str) -> list[bytes]:
         return store.keys.of("door", door)
 
 
+def _describe(decision: dict[str, Any]) -> None:
+    click.echo(f"{decision['result']}: {decision.get('person', decision['reason'])}")
+
+
 async def _control(
-    make: partial[Controller],
+    make: Callable[[Act], Controller],
     opener: tuple[str, ...],
-    pins: tuple[int | None, int | None],
+    report: Act,
+    contact_pin: int | None,
+    exit_pin: int | None,
     reads_lines: bool,
-    as_json: bool,
 ) -> None:
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with asyncio.TaskGroup() as openers:
+    taken: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+    openings: set[asyncio.Task[bool]] = set()
 
-        def act(decision: dict[str, Any]) -> None:
-            if opener and decision["result"] == "granted":
-                who = (decision["door"], decision["person"], decision["id"])
-                openers.create_task(run_opener(opener, *who))
-            if as_json:
-                echo_json(decision)
-            else:
-                click.echo(f"{decision['result']}: {decision.get('person', decision['reason'])}")
+    def act(decision: dict[str, Any]) -> None:
+        if opener and decision["result"] == "granted":
+            who = (decision["door"], decision["person"], decision["id"])
+            openings.add(opening := asyncio.create_task(run_opener(opener, *who)))
+            opening.add_done_callback(openings.discard)
+        taken.put_nowait(decision)
 
-        controller = make(act)
-        if reads_lines:
-            follow_standard_input(controller.report_contact)
-        with watching_pins("the door's switches", *pins, controller.report_contact) as is_open:
-            if pins[0] is not None:
-                controller.report_contact("open" if is_open else "closed")
+    controller = make(act)
+    on_contact = controller.report_contact
+    if reads_lines:
+        follow_standard_input(on_contact)
+    try:
+        with watching_pins("the door's switches", contact_pin, exit_pin, on_contact) as is_open:
+            if contact_pin is not None:
+                on_contact("open" if is_open else "closed")
             async with in_background(controller.link.run()):
-                await stop.wait()
+                while True:
+                    report(await taken.get())
+    finally:
+        # A command that was cut short might leave the door unlocked.
+        await asyncio.gather(*openings)

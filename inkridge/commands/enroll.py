@@ -1,12 +1,12 @@
 """`inkridge enroll`."""
 
-import signal
 import time
 from pathlib import Path
 from typing import Any
 
 import click
 
+from inkridge import interrupts
 from inkridge.admin.client import Caller, administration
 from inkridge.commands.options import (
     config_option,
@@ -15,6 +15,7 @@ from inkridge.commands.options import (
     existing_file,
     json_option,
 )
+from inkridge.progress import working
 from streamer.errors import BadInput
 
 POLL_SECONDS = 0.1
@@ -51,14 +52,10 @@ def command(
     if files and device:
         raise BadInput("give either files or --device")
     if files:
-        from inkridge.commands.judging import read_samples
-
-        samples = read_samples(config, subject["modality"], files, dpi)
-    with administration(config) as call:
-        if files:
-            enrolled = call("enrolment.add", samples=samples, **subject)
-        else:
-            enrolled = _follow(call, call("enrolment.start", device=device, **subject))
+        enrolled = _from_files(config, files, dpi, subject)
+    else:
+        with administration(config) as call:
+            enrolled = _at_device(call, device, subject)
     for warning in enrolled["warnings"]:
         click.echo(f"Warning: {warning}", err=True)
     if as_json:
@@ -67,19 +64,30 @@ def command(
         click.echo("Enrolled the {modality} of {person}. Samples: {samples}.".format(**enrolled))
 
 
-def _follow(call: Caller, progress: dict[str, Any]) -> Any:
-    shown = None
-    # A dropped SSH session must end the enrolment, as Ctrl-C does.
-    for number in (signal.SIGHUP, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+def _from_files(
+    config: Path | None, files: tuple[Path, ...], dpi: float | None, subject: dict[str, Any]
+) -> Any:
+    from inkridge.commands.judging import read_samples
+
+    with working("Enrolling"):
+        samples = read_samples(config, subject["modality"], files, dpi)
+        with administration(config) as call:
+            return call("enrolment.add", samples=samples, **subject)
+
+
+def _at_device(call: Caller, device: str | None, subject: dict[str, Any]) -> Any:
+    # Only its id can cancel the enrolment, so wait for that.
+    interrupts.hold()
+    progress, shown = call("enrolment.start", device=device, **subject), None
     try:
+        interrupts.release()
         while progress["state"] == "waiting":
             if progress != shown:
                 click.echo(f"{progress['device']}: {progress['message']}", err=True)
             shown = progress
             time.sleep(POLL_SECONDS)
             progress = call("enrolment.status", id=progress["id"])
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, OSError):
         # Or the next person at the device would be enrolled under this name.
         call("enrolment.cancel", id=progress["id"])
         raise

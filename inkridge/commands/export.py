@@ -9,11 +9,9 @@ import click
 
 from inkridge.admin.client import Caller
 from inkridge.commands.administering import Outcome, administers
+from inkridge.commands.measuring import picture_format
 from inkridge.commands.options import new_file
-from streamer.errors import BadInput
 from streamer.files import replacing
-
-FORMATS = ("png", "svg", "pdf")
 
 
 @click.command()
@@ -29,9 +27,7 @@ def command(call: Caller, decision: str, picture: Path) -> Outcome:
     Example:
       inkridge export 6f1c0a52-7d0e-4c57-9a55-0c3f4f6e2b1d receipt.png
     """
-    file_format = picture.suffix.lower().removeprefix(".")
-    if file_format not in FORMATS:
-        raise BadInput(f"{picture}: the name must end in .{', .'.join(FORMATS)}")
+    file_format = picture_format(picture)
     kept = call("audit.signature", decision=decision)
     sample = base64.b64decode(kept.pop("sample"))
     with replacing(picture) as file:

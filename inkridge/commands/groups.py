@@ -58,5 +58,4 @@ def remove(call: Caller, name: str) -> Outcome:
 
 
 def _table(groups: list[dict[str, Any]]) -> str:
-    keys = ("name", "doors", "schedule")
-    return columns(keys, ([group[key] for key in keys] for group in groups))
+    return columns(("name", "doors", "schedule"), groups)

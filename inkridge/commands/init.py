@@ -11,9 +11,11 @@ from inkridge.settings import Name, convert
 from inkridge.settings_file import load_settings
 from streamer.files import replacing
 
+DEFAULT_NAME = "gateway"
+
 
 @click.command()
-@click.option("--gateway", default="gateway", show_default=True, help="Its name in MQTT topics.")
+@click.option("--gateway", default=DEFAULT_NAME, show_default=True, help="Its name in MQTT topics.")
 @click.option("--compile/--no-compile", "compiles", default=True, help="Compile the matchers now.")
 @config_option
 @json_option
@@ -34,6 +36,9 @@ def command(gateway: str, compiles: bool, config: Path | None, as_json: bool) ->
         with replacing(path) as file:
             file.write(starter_settings(gateway).encode())
     settings = load_settings(path)
+    if gateway not in (DEFAULT_NAME, settings.gateway):
+        warning = f"Warning: {path} is kept, so the gateway is still named {settings.gateway}."
+        click.echo(warning, err=True)
     is_new = not home.database.exists()
     if is_new:
         with home.lock():

@@ -1,7 +1,8 @@
 """What `enroll`, `verify` and `identify` share."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ import click
 from inkridge.admin.client import administration
 from inkridge.commands.options import echo_json
 from inkridge.contract.reasons import Reason
+from inkridge.progress import working
 from inkridge.settings_file import load_modality
 from inkridge.store.encoding import encode_sample
 from streamer.errors import Refused
@@ -23,11 +25,8 @@ def read_samples(
     reader = load_modality(config, modality)
     samples = {}
     for path in files:
-        name = click.format_filename(path)
-        try:
-            samples[name] = encode_sample(reader.read(path, dpi))
-        except Refused as refusal:
-            raise _naming(refusal, path) from refusal
+        with _naming(path):
+            samples[click.format_filename(path)] = encode_sample(reader.read(path, dpi))
     return samples
 
 
@@ -40,12 +39,10 @@ def judge_file(
     config: Path | None,
     as_json: bool,
 ) -> None:
-    [sample] = read_samples(config, modality, [file], dpi).values()
-    with administration(config) as call:
-        try:
+    with working("Judging"):
+        [sample] = read_samples(config, modality, [file], dpi).values()
+        with administration(config) as call, _naming(file):
             verdict = call("judge", modality=modality, sample=sample, person=person, door=door)
-        except Refused as refusal:
-            raise _naming(refusal, file) from refusal
     if as_json:
         echo_json(verdict)
     else:
@@ -56,6 +53,11 @@ def judge_file(
     sys.exit(0 if verdict["result"] == "granted" else 1)
 
 
-def _naming(refusal: Refused, path: Path) -> Refused:
-    is_named = path.name in refusal.advice
-    return Refused(refusal.code, refusal.advice if is_named else f"{path}: {refusal.advice}")
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if path.name in refusal.advice:
+            raise
+        raise Refused(refusal.code, f"{path}: {refusal.advice}") from refusal

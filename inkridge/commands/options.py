@@ -53,5 +53,5 @@ dpi_option = click.option(
 
 
 def echo_json(value: Any) -> None:
-    """Print one line of JSON."""
-    click.echo(msgspec.json.encode(value).decode())
+    """Print one line of JSON, which is UTF-8 in any locale."""
+    click.echo(msgspec.json.encode(value))

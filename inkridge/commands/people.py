@@ -9,8 +9,9 @@ import click
 from inkridge.admin.client import Caller
 from inkridge.commands.administering import Outcome, administers, columns
 from inkridge.commands.options import config_option, existing_file, json_option
+from inkridge.progress import working
 
-EVERYONE = 100_000
+PAGE = 100_000
 CLEARED = "none"
 
 
@@ -50,8 +51,12 @@ def list_people(call: Caller, search: str) -> Outcome:
 
     Example: inkridge people list --search guest
     """
-    people = call("people.list", search=search, limit=EVERYONE)["people"]
-    return people, _table(people)
+    people: list[dict[str, Any]] = []
+    while True:
+        page = call("people.list", search=search, offset=len(people), limit=PAGE)["people"]
+        people += page
+        if len(page) < PAGE:
+            return people, _table(people)
 
 
 @command.command()
@@ -63,9 +68,9 @@ def show(call: Caller, person: str) -> Outcome:
     Example: inkridge people show guest-1
     """
     shown = call("people.show", person=person)
-    keys = ("id", "modality", "label", "duress")
-    rows = ([each[key] for key in keys] for each in shown["enrolments"])
-    return shown, f"{_table([shown])}\n\n{columns(('enrolment', *keys[1:]), rows)}"
+    rows = (each | {"enrolment": each["id"]} for each in shown["enrolments"])
+    enrolments = columns(("enrolment", "modality", "label", "duress"), rows)
+    return shown, f"{_table([shown])}\n\n{enrolments}"
 
 
 @command.command()
@@ -140,7 +145,7 @@ def erase(call: Caller, person: str) -> Outcome:
     Example: inkridge people erase guest-1
     """
     erased = call("people.erase", person=person)
-    return erased, "Erased {name} and {enrolments} enrolments.".format(**erased)
+    return erased, "Erased {name}. Enrolments: {enrolments}.".format(**erased)
 
 
 @command.command()
@@ -166,10 +171,10 @@ def import_people(call: Caller, file: Path) -> Outcome:
     """
     from inkridge.people_file import read_people
 
-    counts = call("people.import", people=read_people(file))
-    return counts, "Added {added}, updated {updated}, left {unchanged} as they were.".format(
-        **counts
-    )
+    with working("Importing"):
+        counts = call("people.import", people=read_people(file))
+    summary = "Added {added}, updated {updated}, left {unchanged} as they were."
+    return counts, summary.format(**counts)
 
 
 def _given(details: dict[str, Any]) -> dict[str, Any]:
@@ -185,9 +190,9 @@ def _given(details: dict[str, Any]) -> dict[str, Any]:
 
 
 def _table(people: list[dict[str, Any]]) -> str:
-    keys = ("name", "enabled", "groups", "valid_from", "valid_until", "card")
+    keys = ("name", "enabled", "groups", "valid_from", "valid_until", "card", "enrolled")
     rows = (
-        [*(person[key] for key in keys), [each["modality"] for each in person["enrolments"]]]
+        person | {"enrolled": [each["modality"] for each in person["enrolments"]]}
         for person in people
     )
-    return columns((*keys, "enrolled"), rows)
+    return columns(keys, rows)

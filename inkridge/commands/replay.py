@@ -2,12 +2,13 @@
 
 import math
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
 from inkridge.commands.options import (
     NumberRange,
@@ -16,6 +17,7 @@ from inkridge.commands.options import (
     existing_file,
     json_option,
 )
+from inkridge.progress import working
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -61,10 +63,6 @@ def command(
     Example:
       inkridge replay session.hid --claim guest-1
     """
-    import asyncio
-
-    import msgspec
-
     from inkridge.home import Home
     from inkridge.policy.site_clock import in_zone
     from inkridge.replay.player import Player, throwaway_copy
@@ -85,10 +83,11 @@ def command(
         else:
             click.echo(f"{t:9.3f} s  {decision.result:7}  {decision.person or decision.reason}")
 
-    with closing(Store.open(Home.find(), read_only=True)) as store, throwaway_copy(store) as copy:
-        player = Player(settings, copy, device, start, show)
-        timed = _read_claims(claims) if claims else []
-        asyncio.run(player.play(log, descriptor, timed, signer, speed))
+    timed = _read_claims(claims) if claims else []
+    with ExitStack() as stack:
+        with working("Copying the store"), closing(Store.open(Home.find(), read_only=True)) as own:
+            copy = stack.enter_context(throwaway_copy(own))
+        Player(settings, copy, device, start, show).play(log, descriptor, timed, signer, speed)
     if not decisions:
         click.echo("The log holds no signature.", err=True)
 

@@ -12,6 +12,7 @@ from inkridge.backup.restoring import Restored, restore_backup
 from inkridge.commands.options import config_option, echo_json, existing_file, json_option
 from inkridge.commands.passphrase import ask_passphrase
 from inkridge.home import Home, HomeInUse
+from inkridge.progress import working
 from streamer.errors import BadInput
 
 _UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
@@ -32,12 +33,11 @@ def command(file: Path, check: bool, config: Path | None, as_json: bool) -> None
     Example:
       inkridge restore /media/usb/lobby.backup
     """
-    archive = Archive(file, ask_passphrase(confirm=False))
-    home, now, created_at = Home.find(), time.time(), archive.manifest.created_at
-    try:
-        restored = None if check else restore_backup(home, config or home.settings, archive, now)
-    except HomeInUse as error:
-        raise BadInput(f"{error}: stop the gateway first") from error
+    passphrase = ask_passphrase(confirm=False)
+    with working("Checking the backup"):
+        archive = Archive(file, passphrase)
+    now, created_at = time.time(), archive.manifest.created_at
+    restored = None if check else _restore(archive, config, now)
     if as_json:
         age = {"created_at": created_at, "age_seconds": round(now - created_at, 3)}
         echo_json(age | (asdict(restored) if restored else {}))
@@ -48,6 +48,15 @@ def command(file: Path, check: bool, config: Path | None, as_json: bool) -> None
     )
     if restored:
         _report(restored)
+
+
+def _restore(archive: Archive, config: Path | None, now: float) -> Restored:
+    home = Home.find()
+    try:
+        with working("Restoring"):
+            return restore_backup(home, config or home.settings, archive, now)
+    except HomeInUse as error:
+        raise BadInput(f"{error}: stop the gateway first") from error
 
 
 def _age(seconds: float) -> str:

@@ -54,4 +54,6 @@ def remove(call: Caller, name: str) -> Outcome:
 
 
 def _table(schedules: list[dict[str, Any]]) -> str:
-    return columns(("name", "periods"), ((s["name"], "; ".join(s["periods"])) for s in schedules))
+    # A period's own days are joined by commas.
+    rows = (each | {"periods": "; ".join(each["periods"])} for each in schedules)
+    return columns(("name", "periods"), rows)

@@ -36,7 +36,7 @@ def command(call: Caller, action: str, device: str | None) -> Outcome:
 
 
 def _in_words(sensors: list[dict[str, Any]]) -> str:
-    lines = [columns(SHOWN, ([each[key] for key in SHOWN] for each in sensors))] if sensors else []
+    lines = [columns(SHOWN, sensors)] if sensors else []
     lines += [
         f"{sensor['name']} leaves out {entry['person']}: {entry['reason']}"
         for sensor in sensors

@@ -29,5 +29,5 @@ def command(call: Caller) -> Outcome:
     if behind := status["clock_behind_seconds"]:
         lines.append(f"clock: {behind:.0f} s earlier than the last record")
     for rows in filter(None, (status["doors"], status["devices"])):
-        lines += ["", columns(list(rows[0]), (list(row.values()) for row in rows))]
+        lines += ["", columns(list(rows[0]), rows)]
     return status, "\n".join(lines)

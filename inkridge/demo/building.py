@@ -14,7 +14,7 @@ from devices.ef01.emulator import Ef01Emulator
 from devices.hid.driver import HidPenDriver
 from devices.hid.emulator import MAX_PRESSURE, HidPenEmulator
 from inkridge.admin.verbs import Standing
-from inkridge.controller import Controller
+from inkridge.controller import Act, Controller
 from inkridge.demo.ports import free_port
 from inkridge.gateway.gateway import Gateway, running
 from inkridge.home import Home
@@ -119,9 +119,7 @@ async def wait_for(condition: Callable[[], bool]) -> None:
 
 
 @asynccontextmanager
-async def open_building(
-    act: Callable[[dict[str, Any]], None], console_port: int | None
-) -> AsyncIterator[Building]:
+async def open_building(act: Act, console_port: int | None) -> AsyncIterator[Building]:
     """It lives in a temporary folder. `act` gets what the doors' controllers check and take."""
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="inkridge-demo-")))

@@ -4,25 +4,37 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from inkridge.compiling import load_matchers
+from inkridge.controller import Act
 from inkridge.demo.building import STAGED_DOORS, open_building
 from inkridge.demo.scenes import Scenes
 from inkridge.demo.stand_in import stand_in
+from inkridge.settings import Settings
 from streamer.errors import BadInput
 from streamer.tasks import in_background
 
 
-async def demonstrate(
-    tell: Callable[[str], None], report: Callable[[dict[str, Any]], None], console_port: int | None
-) -> bool:
+def warm_up() -> None:
+    """Ahead of the gateway, which would compile in a thread that Ctrl-C does not reach."""
+    settings = Settings()
+    load_matchers(settings, [settings.modality(name) for name in ("signature", "fingerprint")])
+
+
+async def demonstrate(tell: Callable[[str], None], report: Act, console_port: int | None) -> bool:
     """With no console, it ends after the scenes, and says whether each ended as it should."""
+    taken: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
     results: asyncio.Queue[str] = asyncio.Queue()
 
-    def act(decision: dict[str, Any]) -> None:
-        report(decision)
-        if decision["door"] in STAGED_DOORS:
-            results.put_nowait(decision["result"])
+    async def report_each() -> None:
+        while True:
+            report(decision := await taken.get())
+            if decision["door"] in STAGED_DOORS:
+                results.put_nowait(decision["result"])
 
-    async with open_building(act, console_port) as building:
+    async with (
+        open_building(taken.put_nowait, console_port) as building,
+        in_background(report_each()),
+    ):
         scenes = Scenes(building, tell, results)
         if console_port is None:
             return await scenes.play()

@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 from inkridge.backup.restoring import SET_ASIDE_PREFIX
@@ -17,7 +18,7 @@ from inkridge.store.audit import AuditFilter
 from inkridge.store.store import Store
 from streamer.clock import SystemClock
 
-LOW_SPACE = 100 << 20
+LOW_SPACE_BYTES = 100 << 20
 OLD_BACKUP_DAYS = 30
 
 _TIME_ERROR = 5
@@ -39,7 +40,7 @@ def check_permissions(home: Home, settings: Settings) -> Iterator[Finding]:
             Finding("problem", "permissions", f"anyone may edit the settings: {remedy}")
         )
     yield from findings or [Finding("ok", "permissions", "only their owner can read the secrets")]
-    if (free := shutil.disk_usage(home.folder).free) < LOW_SPACE:
+    if (free := shutil.disk_usage(home.folder).free) < LOW_SPACE_BYTES:
         yield Finding(
             "problem", "disk", f"{free >> 20} MB are free, and a full disk shuts the doors"
         )
@@ -75,9 +76,9 @@ def check_store(home: Home) -> Iterator[Finding]:
     if not backups:
         yield Finding("warning", "backup", "none is on record: run `inkridge backup FILE`")
     else:
-        days = (time.time() - backups[0].time) / 86400
+        days = max(0, timedelta(seconds=time.time() - backups[0].time).days)
         is_old = days > OLD_BACKUP_DAYS
-        yield Finding("warning" if is_old else "ok", "backup", f"the last is {days:.0f} days old")
+        yield Finding("warning" if is_old else "ok", "backup", f"the last is {days} days old")
 
 
 def _check_clock(behind: float) -> Finding:

@@ -1,6 +1,5 @@
 """Turns a device log into a test. The fixture holds all that its decisions depend on."""
 
-import asyncio
 import tempfile
 from contextlib import closing
 from datetime import datetime
@@ -80,7 +79,7 @@ def replay_fixture(path: Path) -> tuple[list[Expected], list[Expected]]:
         for step in fixture.steps:
             call(step.verb, **step.data)
         player = Player(settings, store, fixture.device, start, note)
-        asyncio.run(player.play(fixture.log, fixture.descriptor, fixture.claims))
+        player.play(fixture.log, fixture.descriptor, fixture.claims)
     return made, fixture.expected
 
 

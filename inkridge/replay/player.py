@@ -1,8 +1,8 @@
 """Plays frames to a door. Only their times count, so the speed changes no decision."""
 
-import asyncio
 import math
 import tempfile
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,7 +16,7 @@ from inkridge.core import Core
 from inkridge.deciding.attempt import Claim
 from inkridge.deciding.attendant import attendants_for
 from inkridge.events import Decided
-from inkridge.gateway.station import DEVICE_FRAMES, Station
+from inkridge.gateway.station import Station
 from inkridge.settings import Settings
 from inkridge.store.database import Database
 from inkridge.store.keys import MasterKey, SharedKeys
@@ -66,8 +66,7 @@ class Player:
         self._on_decision = on_decision
         self._core = Core(settings, store, self._clock, self._hear)
         self._core.site_clock.trust()
-        self._bus = Bus()
-        stations = {name: Station(self._core, self._bus, name, None) for name in settings.devices}
+        stations = {name: Station(self._core, Bus(), name, None) for name in settings.devices}
         pads = {n: (s, s.door) for n, s in stations.items() if s.door and s.modality == "signature"}
         if device is None and len(pads) == 1:
             [device] = pads
@@ -84,7 +83,7 @@ class Player:
         self._attendant.learns = False
         self._claims_placed = 0
 
-    async def play(
+    def play(
         self,
         log: Path,
         descriptor: Path | None = None,
@@ -97,26 +96,23 @@ class Player:
             self._core.directory.find(Person, name)
         _, pen_settings = self._core.settings.driver(self._device)
         frames = replay_frames(log, self._device, descriptor, pen_settings)
-        loop = asyncio.get_running_loop()
-        began = loop.time()
-        with self._bus.subscribe(*DEVICE_FRAMES, source=self._device) as arrived:
-            for event in _interleave(frames, claims, self._device):
-                if isinstance(event, TimedClaim):
-                    self._place(event)
-                    continue
-                if (
-                    event.time < math.inf
-                    and (early := began + event.time / speed - loop.time()) > 0
-                ):
-                    await asyncio.sleep(early)
-                self._bus.publish(event)
-                for whole in self._segmenter.feed(await anext(arrived)):
-                    self._expire_until(whole.time)
-                    if signer and isinstance(whole, Capture | PoorCapture):
-                        self._place(TimedClaim(whole.started, signer, math.inf))
-                    self._clock.advance_to(whole.time)
-                    self._attendant.handle(whole)
+        began = time.monotonic()
+        for event in _interleave(frames, claims, self._device):
+            if isinstance(event, TimedClaim):
+                self._place(event)
+                continue
+            if event.time < math.inf:
+                _sleep_until(began + event.time / speed)
+            for whole in self._segmenter.feed(event):
+                self._judge(whole, signer)
         self._expire_until(math.inf)
+
+    def _judge(self, whole: Frame, signer: str | None) -> None:
+        self._expire_until(whole.time)
+        if signer and isinstance(whole, Capture | PoorCapture):
+            self._place(TimedClaim(whole.started, signer, math.inf))
+        self._clock.advance_to(whole.time)
+        self._attendant.handle(whole)
 
     def _place(self, claim: TimedClaim) -> None:
         self._expire_until(claim.t)
@@ -144,6 +140,12 @@ class Player:
     def _hear(self, frame: Frame) -> None:
         if isinstance(frame, Decided):
             self._on_decision(round(frame.attempted, 3), frame.decision)
+
+
+def _sleep_until(moment: float) -> None:
+    # In steps, as one sleep overflows at an absurdly low speed.
+    while (early := moment - time.monotonic()) > 0:
+        time.sleep(min(early, 1))
 
 
 def _interleave(

@@ -20,7 +20,7 @@ from pipelines.evaluation.trials import Trials
 from pipelines.fingerprint import model
 from pipelines.fingerprint.training import train
 from pipelines.fusion import Fusion
-from pipelines.fusion.estimator import METHODS
+from pipelines.fusion.models import METHODS
 
 CORPORA = {"fingerprint": "fingerprint/crossmatch", "palm": "palm/tongji", "iris": "iris/mmu2"}
 PEOPLE, SAMPLES, SPLITS = 50, 5, 20

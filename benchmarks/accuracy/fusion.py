@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.data import corpus
 from pipelines.evaluation.metrics import Curve, Floats, cllr
 from pipelines.fusion import Fusion
-from pipelines.fusion.estimator import METHODS
+from pipelines.fusion.models import METHODS
 from pipelines.fusion.score_tables import read_matchers
 
 HALVES = 10

@@ -1,21 +1,18 @@
-"""The public face of fusion."""
+"""Fusion as a scikit-learn classifier."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pipelines.evaluation.metrics import Floats
-from pipelines.evaluation.scores import refuse_extremes
-from pipelines.fusion.likelihood import LikelihoodRatio
-from pipelines.fusion.normalisation import SCALES, NormalisedSum
+from pipelines.evaluation.metrics import Curve, Floats
+from pipelines.fusion.models import Model, apply_model, fit_model
 from streamer.errors import BadInput
 
-METHODS = ("likelihood", *SCALES)
-MOST_MATCHERS = 64
 
-
-class Fusion:
+class Fusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns to combine scores: a row per comparison, a column per matcher, NaN where missing.
 
     Columns may be similarities or distances, on any scale. `quality`, on any scale too, has the
@@ -23,7 +20,9 @@ class Fusion:
     log-likelihood ratio.
     """
 
-    model_: LikelihoodRatio | NormalisedSum
+    model_: Model
+    threshold_: float
+    """Where the errors are equal on the rows that were fitted on."""
 
     def __init__(self, method: str = "likelihood") -> None:
         self.method = method
@@ -31,40 +30,44 @@ class Fusion:
     def fit(
         self, scores: ArrayLike, is_genuine: ArrayLike, quality: ArrayLike | None = None
     ) -> Self:
-        if self.method not in METHODS:
-            raise BadInput(f"unknown method {self.method!r}: choose from {', '.join(METHODS)}")
-        table, qualities = _checked(scores, quality)
-        refuse_extremes(table)
+        table, qualities = self._checked(scores, quality, reset=True)
         labels = np.asarray(is_genuine)
-        if labels.shape != (len(table),) or not np.isin(labels, (0, 1)).all():
+        if labels.shape not in ((len(table),), (len(table), 1)) or not set(labels.flat) <= {0, 1}:
             raise BadInput("is_genuine must hold true or false for each row of scores")
-        genuine = labels.astype(bool)
-        for name, side in (("genuine", genuine), ("impostor", ~genuine)):
-            for column in np.flatnonzero(np.isnan(table[side]).all(axis=0)):
-                raise BadInput(f"matcher {column + 1} has no {name} scores to learn from")
-        if self.method == "likelihood":
-            self.model_ = LikelihoodRatio.fit(table, genuine, qualities)
-        else:
-            self.model_ = NormalisedSum.fit(self.method, table[genuine], table[~genuine])
+        genuine = labels.ravel().astype(bool)
+        self.model_ = fit_model(self.method, table, genuine, qualities)
+        self.classes_ = np.unique(labels)
+        fused = apply_model(self.model_, table, qualities)
+        self.threshold_ = Curve.of(fused[genuine], fused[~genuine]).equal_error().threshold
         return self
 
     def decision_function(self, scores: ArrayLike, quality: ArrayLike | None = None) -> Floats:
         """One finite score a row: higher is more alike."""
-        if not hasattr(self, "model_"):
-            raise BadInput("this Fusion is not fitted yet: call fit first")
-        table, qualities = _checked(scores, quality)
-        if table.shape[1] != len(self.model_):
-            raise BadInput(f"fitted on {len(self.model_)} matchers, but given {table.shape[1]}")
-        return self.model_(table, qualities)
+        check_is_fitted(self, "model_")
+        return apply_model(self.model_, *self._checked(scores, quality, reset=False))
 
+    def predict(self, scores: ArrayLike, quality: ArrayLike | None = None) -> NDArray[Any]:
+        """Whether each row reaches `threshold_`. A row without any score never does."""
+        reaches = self.decision_function(scores, quality) >= self.threshold_
+        has_score = ~np.isnan(self._checked(scores, quality, reset=False)[0]).all(axis=1)
+        return np.asarray(self.classes_[(reaches & has_score).astype(int)])
 
-def _checked(scores: ArrayLike, quality: ArrayLike | None) -> tuple[Floats, Floats]:
-    table = np.asarray(scores, np.float64)
-    if table.ndim != 2 or not 0 < table.shape[1] <= MOST_MATCHERS:
-        raise BadInput(f"scores need a row per comparison and 1 to {MOST_MATCHERS} columns")
-    qualities = np.full(table.shape, np.nan) if quality is None else np.asarray(quality, np.float64)
-    if qualities.shape != table.shape:
-        raise BadInput(f"quality has the shape {qualities.shape}, and the scores {table.shape}")
-    if np.isinf(table).any() or np.isinf(qualities).any():
-        raise BadInput("scores and qualities must be finite, or NaN where missing")
-    return table, qualities
+    def _checked(
+        self, scores: ArrayLike, quality: ArrayLike | None, reset: bool
+    ) -> tuple[Floats, Floats]:
+        table = validate_data(
+            self, scores, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        unknown = np.broadcast_to(np.nan, table.shape)
+        qualities = unknown if quality is None else np.asarray(quality, np.float64)
+        if qualities.shape != table.shape:
+            raise BadInput(f"quality has the shape {qualities.shape}, and the scores {table.shape}")
+        if np.isinf(qualities).any():
+            raise BadInput("qualities must be finite, or NaN where unknown")
+        return table, qualities
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -12,6 +12,7 @@ _TAIL_SCORES = 30
 """Rarities are read from the impostors while this many lie beyond, and extrapolated after."""
 _EXTRAPOLATED = 12
 _SMOOTHNESS = 20.0
+_SHRINKAGE = 0.3
 _LEAST_SLOPE = 0.01
 _BINS_PER_KNOT = 16
 
@@ -51,7 +52,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         stretches = np.clip(edges[:, None] - np.arange(len(knots) - 1), 0, 1) * np.diff(rarities)
         features = np.column_stack([np.ones(len(edges)), stretches])
         slopes = np.eye(len(knots))[1:]
-        penalty = np.vstack([_SMOOTHNESS * np.diff(slopes, axis=0), 0.3 * slopes])
+        penalty = np.vstack([_SMOOTHNESS * np.diff(slopes, axis=0), _SHRINKAGE * slopes])
         lowest = np.append(-np.inf, np.full(len(slopes), _LEAST_SLOPE))
         fitted = fit_likelihood_ratio(
             features, counts[0], counts[1], penalty, np.maximum(lowest, 0), lowest

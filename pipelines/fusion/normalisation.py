@@ -36,6 +36,12 @@ def _even(centre: float, width: float) -> Scale:
     return Scale(float(centre), float(width) or 1.0, float(width) or 1.0)
 
 
+def _deviation(scores: Floats) -> float:
+    """Of scaled scores, since the squares of probabilities such as 1e-200 would be zero."""
+    largest = float(np.abs(scores).max()) or 1.0
+    return largest * float((scores / largest).std())
+
+
 def _min_max(genuine: Floats, impostor: Floats) -> Scale:
     scores = np.concatenate([genuine, impostor])
     return _even(scores.min(), np.ptp(scores))
@@ -43,7 +49,7 @@ def _min_max(genuine: Floats, impostor: Floats) -> Scale:
 
 def _z_score(genuine: Floats, impostor: Floats) -> Scale:
     scores = np.concatenate([genuine, impostor])
-    return _even(scores.mean(), scores.std())
+    return _even(scores.mean(), _deviation(scores))
 
 
 def _sigmoid(genuine: Floats, impostor: Floats) -> Scale:
@@ -66,7 +72,7 @@ def _double_sigmoid(genuine: Floats, impostor: Floats) -> Scale:
     """θ is the equal-error threshold, and C1 and C2 reach to the two ends of the overlap."""
     threshold = Curve.of(genuine, impostor).equal_error().threshold
     centre = float(threshold + impostor[impostor < threshold].max(initial=impostor.min())) / 2
-    least = impostor.std() or 1.0  # Where the classes do not overlap.
+    least = _deviation(impostor) or 1.0  # Where the classes do not overlap.
     reaches = (centre - genuine.min(), impostor.max() - centre)
     below, above = (float(max(reach, least)) / 2 for reach in reaches)
     return Scale(centre, below, above)

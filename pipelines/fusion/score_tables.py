@@ -11,10 +11,10 @@ import numpy as np
 from pipelines.evaluation.metrics import Floats
 from pipelines.evaluation.score_files import LABEL_COLUMNS, label_rows, read_scores
 from pipelines.evaluation.scores import ScoreSet
-from pipelines.fusion.likelihood import LikelihoodRatio
-from pipelines.fusion.normalisation import NormalisedSum
+from pipelines.fusion.models import Model, check_count
 from pipelines.tables import Table, is_value, read_table
 from streamer.errors import BadInput
+from streamer.files import read_at_most
 
 _QUALITY = "_quality"
 _NO_MATCHERS = {*LABEL_COLUMNS, "", "id", "index", "row", "trial", "person", "accepted"}
@@ -24,7 +24,7 @@ _LARGEST_MODEL = 1 << 24
 class SavedFusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1]
     matchers: list[str]
-    model: LikelihoodRatio | NormalisedSum
+    model: Model
 
     def __post_init__(self) -> None:
         if len(self.matchers) != len(self.model):
@@ -32,15 +32,10 @@ class SavedFusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def read(cls, path: Path) -> "SavedFusion":
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_MODEL)
         try:
-            return msgspec.json.decode(content, type=cls)
+            return msgspec.json.decode(read_at_most(path, _LARGEST_MODEL), type=cls)
         except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
             raise BadInput(f"{path} is not a model from `inkridge fuse fit`: {error}") from None
-
-    def write(self, path: Path) -> None:
-        path.write_bytes(msgspec.json.encode(self))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -72,6 +67,8 @@ def _from_table(path: Path, names: Sequence[str]) -> MatcherScores:
     matchers = list(names) or [name for name in table.header if _is_matcher(table, name)]
     if not matchers:
         raise BadInput(f"{path} has no named columns of scores")
+    check_count(len(matchers))
+    table.refuse_total(0)
     unknown = np.full(len(table), np.nan)
     scores = [table.numbers(name, missing=True) for name in matchers]
     qualities = [

@@ -28,6 +28,7 @@ METHODS: Mapping[str, Callable[[Rows, Indices, int, RandomState], Indices]] = {
 }
 MOST_SAMPLES = 2000
 """The searches compare every sample with every other, so of more they take a random part."""
+_RUN = 5
 
 
 class IFS(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -62,9 +63,7 @@ class IFS(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if len(table) > MOST_SAMPLES:
             kept = _some_of_each(classes, random)
             table, classes = table[kept], classes[kept]
-        # One scale for all, so that single precision suits any units and no neighbour changes.
-        table = table - table.mean(axis=0)
-        rows = np.ascontiguousarray(table / (table.std() or 1), np.float32)
+        rows = _in_single_precision(table)
         self.features_ = METHODS[self.method](rows, classes, int(self.max_features), random)
         return self
 
@@ -78,8 +77,17 @@ class IFS(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+def _in_single_precision(table: NDArray[np.float64]) -> Rows:
+    """One scale for all, so that any units fit and no neighbour changes."""
+    # By a power of two first, which is exact, or the squares of extreme values would not fit.
+    table = np.ldexp(table, -np.frexp(np.abs(table).max())[1])
+    table -= table.mean(axis=0)
+    table /= table.std() or 1
+    return np.ascontiguousarray(table, np.float32)
+
+
 def _some_of_each(classes: Indices, random: RandomState) -> Indices:
     """Samples drawn in runs of one class, so that each still has neighbours of its own."""
     by_class = np.lexsort((random.random_sample(len(classes)), classes))
-    run = np.arange(len(classes)) // 5
+    run = np.arange(len(classes)) // _RUN
     return by_class[np.argsort(random.permutation(run[-1] + 1)[run], kind="stable")[:MOST_SAMPLES]]

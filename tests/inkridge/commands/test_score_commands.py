@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from pipelines.fusion import Fusion
-from pipelines.fusion.estimator import METHODS
+from pipelines.fusion.models import METHODS
 from pipelines.tables import write_table
 from tests.command_line import run
 

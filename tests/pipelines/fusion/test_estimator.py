@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -5,12 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from pipelines.evaluation.metrics import cllr, eer
 from pipelines.fusion import Fusion
-from pipelines.fusion.estimator import METHODS
+from pipelines.fusion.models import METHODS
 from pipelines.fusion.normalisation import Scale
-from streamer.errors import BadInput
 
 GENUINE = np.arange(22_000) < 2000
 SHIFTS = np.array([2.0, 2.5, 1.5])
@@ -103,6 +107,30 @@ def test_tiny_tied_and_separated_tables_give_finite_scores(method, rows, first):
     assert np.isfinite(fusion.decision_function([*scores, (1e9, -1e9)])).all()
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e90])
+@pytest.mark.parametrize("method", METHODS)
+def test_the_unit_of_the_scores_does_not_matter(method, unit):
+    scores, genuine = normal(0)[0][::20], GENUINE[::20]
+    expected = Fusion(method).fit(scores, genuine).decision_function(scores)
+    fused = Fusion(method).fit(scores * unit, genuine).decision_function(scores * unit)
+    np.testing.assert_allclose(fused, expected, atol=1e-6)
+
+
+def test_scikit_learn_can_clone_pickle_pipe_and_search_it():
+    scores, genuine = normal(0)[0][::20], GENUINE[::20]
+    piped = make_pipeline(StandardScaler(), clone(Fusion("sigmoid"))).fit(scores, genuine)
+    assert pickle.loads(pickle.dumps(piped)).score(scores, genuine) > 0.93
+    held_out = cross_val_predict(Fusion(), scores, genuine, cv=2, method="decision_function")
+    assert eer(held_out[genuine], held_out[~genuine]) < 0.07
+    search = GridSearchCV(Fusion(), {"method": ["min-max", "z-score"]}, scoring="roc_auc", cv=2)
+    assert search.fit(scores, genuine).best_score_ > 0.98
+
+
+def test_a_row_without_scores_is_never_predicted_genuine():
+    fusion = Fusion().fit([[1], [1], [1], [1]], [1, 1, 0, 0])
+    assert fusion.predict([[1], [np.nan]]).tolist() == [1, 0]
+
+
 def test_a_scale_is_the_published_double_sigmoid():
     a, b, theta, near, far = 1, 2.25, 3, 1.25, 4
     distance = np.array([1.0, 3.0, 6.0])
@@ -118,16 +146,20 @@ def test_a_scale_is_the_published_double_sigmoid():
     ("call", "message"),
     [
         (lambda: Fusion("vote").fit([[1], [0]], [1, 0]), "unknown method 'vote'"),
-        (lambda: Fusion().fit([1, 0], [1, 0]), "a row per comparison"),
+        (lambda: Fusion().fit([1, 0], [1, 0]), "Expected 2D array"),
         (lambda: Fusion().fit([[1], [0]], [1, 2]), "true or false"),
         (lambda: Fusion().fit([[1, np.nan], [0, 0]], [1, 0]), "matcher 2 has no genuine"),
-        (lambda: Fusion().fit([[np.inf], [0]], [1, 0]), "finite"),
+        (lambda: Fusion().fit([[np.inf], [0]], [1, 0]), "infinity"),
+        (lambda: Fusion().fit([[1], [0]], ["genuine", "impostor"]), "true or false"),
+        (lambda: Fusion().fit([[1], [0]], [1, 1]), "no impostor rows"),
+        (lambda: Fusion().fit(np.eye(2, 65), [1, 0]), "1 to 64 matchers"),
+        (lambda: Fusion().fit([[1], [0]], [1, 0]).decision_function([[1.7e308]]), "too large"),
         (lambda: Fusion().decision_function([[1]]), "not fitted"),
-        (lambda: Fusion().fit([[1], [0]], [1, 0]).decision_function([[1, 2]]), "given 2"),
+        (lambda: Fusion().fit([[1], [0]], [1, 0]).decision_function([[1, 2]]), "X has 2 features"),
     ],
 )
 def test_misuse_is_named(call, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(ValueError, match=message):
         call()
 
 

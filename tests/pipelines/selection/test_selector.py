@@ -36,7 +36,7 @@ def test_each_method_helps_a_classifier_in_a_pipeline(method):
     assert pipeline[0].get_support().sum() <= 5
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-12, 0), (1e20, 0), (1, 1e9)])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-200, 0), (1e200, 0), (1, 1e9)])
 def test_the_margin_finds_the_telling_features_in_any_units(scale, offset):
     values, classes = samples(0)
     chosen = IFS().fit(values * scale + offset, classes).features_
@@ -52,9 +52,8 @@ def test_the_margin_prefers_a_new_feature_to_a_copy_of_a_good_one():
 
 def test_constant_features_are_left_out():
     values, classes = samples(0)
-    assert IFS().fit(np.column_stack([np.ones(len(values)), values[:, 3]]), classes).features_ == [
-        1
-    ]
+    constant_and_telling = np.column_stack([np.ones(len(values)), values[:, 3]])
+    assert IFS().fit(constant_and_telling, classes).features_.tolist() == [1]
 
 
 @pytest.mark.parametrize("method", ["published", "forward"])

@@ -28,11 +28,3 @@ def as_csv_rows(
         for record in records
     )
     return (*keys, "detail"), rows
-
-
-def as_json_array(records: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    opening = b"["
-    for record in records:
-        yield opening + b"\n" + msgspec.json.encode(record)
-        opening = b","
-    yield b"[]\n" if opening == b"[" else b"\n]\n"

@@ -3,13 +3,19 @@
 import re
 from collections.abc import Callable
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dateutil import parser as dates
 
 from streamer.errors import BadInput
 
+if TYPE_CHECKING:
+    from pipelines.tables import Table
+
+MOST_ROWS = 100_000
+_MOST_MEGABYTES = 32
 _YES = {"1", "true", "yes", "y", "on", "enabled"}
 _NO = {"0", "false", "no", "n", "off", "disabled"}
 _UNLIKE_DAYS = (datetime(2001, 1, 1), datetime(2002, 3, 2))  # noqa: DTZ001
@@ -65,31 +71,34 @@ def read_people(path: Path) -> list[dict[str, Any]]:
     """Rows for the verb `people.import`. An empty cell clears; an absent column changes nothing."""
     from pipelines.tables import read_table
 
-    table = read_table(path, required=("name",), most_megabytes=32)
-    columns: dict[str, int] = {}
-    for position, heading in enumerate(table.header):
-        key = re.sub(r"[ -]+", "_", heading.strip().lower())
-        if key in columns:
-            raise BadInput(f"{path} has more than one column for {key}")
-        if key:
-            columns[key] = position
-            continue
-        for row, text in enumerate(table.text(position)):
-            if text:
-                raise table.error(row, f"{text[:40]!r} is in a column with no heading")
-    # A misspelt `valid_until` would otherwise admit a guest for ever.
-    if unknown := columns.keys() - {"name", *PARSERS}:
-        known = ", ".join(["name", *PARSERS])
-        raise BadInput(f"{path}: unknown column {min(unknown)!r}: the columns may be {known}")
-    people: list[dict[str, Any]] = [{"name": name} for name in table.text("name")]
-    for row, person in enumerate(people):
-        if not person["name"]:
-            raise table.error(row, "the name is empty")
-    for key in PARSERS.keys() & columns.keys():
+    table = read_table(path, required=("name",), most_megabytes=_MOST_MEGABYTES)
+    if len(table) > MOST_ROWS:
+        raise BadInput(f"{path} has more than the limit of {MOST_ROWS:,} rows")
+    columns = _columns(table)
+    table.refuse_total("name")
+    people: list[dict[str, Any]] = [{"name": name} for name in table.text("name", missing=False)]
+    for key in filter(columns.__contains__, PARSERS):
+        parse = cache(PARSERS[key])  # Dates are slow to read, and repeat.
         for row, text in enumerate(table.text(columns[key])):
             try:
                 if text or key in _WHEN_EMPTY:
-                    people[row][key] = PARSERS[key](text) if text else _WHEN_EMPTY[key]
+                    people[row][key] = parse(text) if text else _WHEN_EMPTY[key]
             except BadInput as error:
                 raise table.error(row, f"{key}: {error}") from error
     return people
+
+
+def _columns(table: "Table") -> dict[str, int]:
+    """Each key's position. None is passed over: a misspelling could admit a guest for ever."""
+    columns: dict[str, int] = {}
+    for position, heading in enumerate(table.header):
+        if not (key := re.sub(r"[ -]+", "_", heading.lower())):
+            for row, text in enumerate(table.text(position)):
+                if text:
+                    raise table.error(row, f"{text[:40]!r} is in a column with no heading")
+        elif key not in ("name", *PARSERS):
+            known = ", ".join(["name", *PARSERS])
+            raise BadInput(f"{table.name}: unknown column {key!r}: the columns may be {known}")
+        elif columns.setdefault(key, position) != position:
+            raise BadInput(f"{table.name} has more than one column for {key}")
+    return columns

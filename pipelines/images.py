@@ -70,7 +70,7 @@ def _grey(image: Image.Image, is_deep: bool) -> NDArray[np.uint8]:
         # Pillow turns such a TIFF round only at 8 bits or fewer.
         return ~grey if image.getexif().get(_PHOTOMETRIC_TAG) == _WHITE_IS_ZERO else grey
     # Pillow keeps the high byte of 16-bit colour, and a sensor's 12 bits barely reach into that.
-    if is_deep and np.max(image.convert("L")) < 2 ** (12 - 8):
+    if is_deep and np.asarray(image.convert("L")).max() < 2 ** (12 - 8):
         advice = "the image has 16-bit colour or alpha, yet uses 12 bits or fewer: save it as grey"
         raise Refused("unreadable", advice)
     if image.has_transparency_data:

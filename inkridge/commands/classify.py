@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import echo_table, warn
+from inkridge.commands.measuring import echo_table, warn_of
 from inkridge.commands.options import dpi_option, json_option
 from inkridge.progress import progress_bar
 from pipelines.registry import RIDGE_SOURCES
@@ -56,8 +56,7 @@ def command(names: tuple[str, ...], ridges: str, dpi: float | None, as_json: boo
             rows.append(row)
             problems += [problem] if problem else []
             progress(1 / len(names))
-    for problem in problems:
-        warn(problem)
+    warn_of(problems)
     echo_table(("file", "class", "confidence"), rows, as_json)
     if len(problems) == len(names):
         raise BadInput("no file could be classified")

@@ -5,10 +5,10 @@ from typing import Literal
 
 import click
 
-from inkridge.commands.measuring import spare
+from inkridge.commands.measuring import spare, writing
 from inkridge.commands.options import dpi_option, echo_json, existing_file, json_option, new_file
 from streamer.errors import BadInput
-from streamer.files import replacing
+from streamer.files import OWNER_ONLY
 
 
 @click.command("convert")
@@ -49,7 +49,7 @@ def command(
         raise BadInput(f"{image} is a template already: convert takes an image")
     standard = standard or ("ansi" if output.suffix.lower() == ".ansi" else "iso")
     record = export_template(sample.pixels, plausible_dpi(sample.dpi), standard)
-    with replacing(output) as file:
+    with writing(output, OWNER_ONLY) as file:
         file.write(record)
     if as_json:
         echo_json({"output": str(output), "format": standard, "bytes": len(record)})

@@ -1,11 +1,20 @@
 """`inkridge evaluate`."""
 
 import os
+from io import TextIOWrapper
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, method_option, run_trials, spare, warn
+from inkridge.commands.measuring import (
+    ListsMethods,
+    method_option,
+    run_trials,
+    spare,
+    warn,
+    writing,
+)
 from inkridge.commands.options import (
     config_option,
     dpi_option,
@@ -14,6 +23,10 @@ from inkridge.commands.options import (
     json_option,
     new_file,
 )
+from inkridge.progress import working
+
+if TYPE_CHECKING:
+    from pipelines.evaluation.score_files import ScoreFile
 
 
 @click.command("evaluate", cls=ListsMethods)
@@ -64,18 +77,18 @@ def command(
     """
     from inkridge.settings_file import load_modality
     from pipelines.evaluation.corpus import MANIFEST, find_entries
-    from pipelines.evaluation.protocols import Corpus, plan_trials, usual_protocol
-    from pipelines.evaluation.score_files import ScoreFile, score_rows
+    from pipelines.evaluation.protocols import USUAL_REFERENCES, Corpus, plan_trials, usual_protocol
+    from pipelines.evaluation.score_files import ScoreFile
     from pipelines.evaluation.summary import Goal, summarise
     from pipelines.evaluation.wording import ATTACKS, as_text
-    from pipelines.tables import write_table
 
     modality = load_modality(config, name, method)
-    corpus = Corpus.of(find_entries(modality, folder))
     if references and protocol in ("all-pairs", "visits"):
         raise click.UsageError(f"protocol {protocol} enrolls one sample: leave out --references")
-    protocol = protocol or ("first" if references else usual_protocol(corpus, modality))
-    trials = plan_trials(corpus, protocol, references or 5)
+    with working("Finding the files"):
+        corpus = Corpus.of(find_entries(modality, folder))
+        protocol = protocol or ("first" if references else usual_protocol(corpus, modality))
+        trials = plan_trials(corpus, protocol, references or USUAL_REFERENCES)
     if left_out := len(corpus.people) - len({corpus.person[own[0]] for own in trials.enrolments}):
         warn(f"{left_out} of {len(corpus.people)} people have too few samples to be enrolled")
     if save_scores:
@@ -84,12 +97,11 @@ def command(
     scores, method = corpus.label(trials, scored.scores), modality.settings.method
     if save_scores:
         saved = ScoreFile(scores, scored.qualities[trials.probe], name, method)
-        names = [os.path.relpath(file, folder) for file in trials.files]
-        with save_scores.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            write_table(stream, *score_rows(saved, names))
+        _save(save_scores, saved, [os.path.relpath(file, folder) for file in trials.files])
 
     goal = Goal.at_threshold(modality.threshold(), "the door's threshold")
-    summaries = {attack: summarise(scores.against(attack), goal) for attack in scores.attacks}
+    with working("Counting the errors"):
+        summaries = {attack: summarise(scores.against(attack), goal) for attack in scores.attacks}
     for warning in dict.fromkeys(text for each in summaries.values() for text in each.warnings):
         warn(warning)
     if as_json:
@@ -100,3 +112,13 @@ def command(
     click.echo(f"{name}, method {method}, protocol {protocol}: {len(trials.files):,} files")
     for attack, summary in summaries.items():
         click.echo(f"\nAgainst {ATTACKS[attack]}\n{as_text(summary)}")
+
+
+def _save(output: Path, scores: "ScoreFile", probes: list[str]) -> None:
+    from pipelines.evaluation.score_files import score_rows
+    from pipelines.tables import write_table
+
+    with working("Writing the scores"), writing(output) as stream:
+        text = TextIOWrapper(stream, encoding="utf-8", errors="replace", newline="")
+        write_table(text, *score_rows(scores, probes))
+        text.detach()

@@ -4,9 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+import msgspec
 
-from inkridge.commands.measuring import echo_table, failed_option, spare
+from inkridge.commands.measuring import echo_table, failed_option, spare, writing
 from inkridge.commands.options import echo_json, existing_file, json_option, new_file
+from inkridge.progress import working
 
 _tables = click.argument("paths", metavar="SCORES...", type=existing_file, nargs=-1, required=True)
 
@@ -60,23 +62,26 @@ def fit(
     """
     from pipelines.evaluation.metrics import eer
     from pipelines.evaluation.wording import aligned, percent
-    from pipelines.fusion import Fusion
+    from pipelines.fusion.models import apply_model, fit_model
     from pipelines.fusion.score_tables import SavedFusion, read_matchers
 
     spare(paths, output)
     if len({column.casefold() for column in columns}) < len(columns):
         raise click.UsageError("a --column is given twice, so its scores would count twice")
-    found = read_matchers(paths, columns, failed)
-    genuine = found.labels().is_genuine
-    fusion = Fusion(method).fit(found.scores, genuine, found.qualities)
-    SavedFusion(1, found.matchers, fusion.model_).write(output)
+    with working("Reading"):
+        found = read_matchers(paths, columns, failed)
+        genuine = found.labels().is_genuine
+    with working("Fitting"):
+        model = fit_model(method, found.scores, genuine, found.qualities)
+        alone = [
+            min(eer(sign * column[genuine], sign * column[~genuine]) for sign in (1, -1))
+            for column in found.scores.T
+        ]
+        fused = apply_model(model, found.scores, found.qualities)
+        together = eer(fused[genuine], fused[~genuine])
+    with writing(output) as stream:
+        stream.write(msgspec.json.encode(SavedFusion(1, found.matchers, model)))
 
-    alone = [
-        min(eer(sign * column[genuine], sign * column[~genuine]) for sign in (1, -1))
-        for column in found.scores.T
-    ]
-    fused = fusion.decision_function(found.scores, found.qualities)
-    together = eer(fused[genuine], fused[~genuine])
     if as_json:
         matchers = [
             {"name": name, "eer": rate} for name, rate in zip(found.matchers, alone, strict=True)
@@ -103,12 +108,14 @@ def apply(model: Path, paths: tuple[Path, ...], failed: float | None, as_json: b
     import numpy as np
 
     from pipelines.evaluation.score_files import ScoreFile, score_rows
+    from pipelines.fusion.models import apply_model
     from pipelines.fusion.score_tables import SavedFusion, read_matchers
     from pipelines.tables import Table
 
     saved = SavedFusion.read(model)
-    found = read_matchers(paths, saved.matchers, failed)
-    fused = saved.model(found.scores, found.qualities)
+    with working("Fusing"):
+        found = read_matchers(paths, saved.matchers, failed)
+        fused = apply_model(saved.model, found.scores, found.qualities)
     fused[np.isnan(found.scores).all(axis=1)] = np.nan
     if isinstance(found.source, Table):
         header, rows = found.source.with_columns(score=map(float, fused))

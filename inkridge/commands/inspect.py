@@ -1,11 +1,19 @@
 """`inkridge inspect`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, method_option, picture_format, spare, warn
+from inkridge.commands.measuring import (
+    ListsMethods,
+    method_option,
+    picture_format,
+    spare,
+    warn,
+    writing,
+)
 from inkridge.commands.options import (
     config_option,
     dpi_option,
@@ -15,10 +23,13 @@ from inkridge.commands.options import (
     new_file,
 )
 from streamer.errors import BadInput, Refused
+from streamer.files import OWNER_ONLY
 
 if TYPE_CHECKING:
     from pipelines.modality import Modality
     from streamer.samples import Sample
+
+Facts = dict[str, str | float]
 
 
 @click.command("inspect", cls=ListsMethods)
@@ -53,58 +64,24 @@ def command(
     Example:
       inkridge inspect probe.png first.png second.png -o steps.png
     """
-    from matplotlib.figure import Figure
-
     from inkridge.settings_file import load_settings
     from pipelines.evaluation.recognition import modality_of
     from pipelines.evaluation.wording import aligned
-    from streamer.files import replacing
 
     output = output or Path(f"{file.stem}.steps.png")
-    form = picture_format(output)
+    picture_format(output)
     spare([file, *references], output)
     settings = load_settings(config)
     modality = settings.modality(name or modality_of(file, dpi, settings.modality), method)
     sample = modality.read(file, dpi)
+    facts: Facts = {"modality": modality.name}
     if skeleton:
         spare([file, *references], skeleton)
         _save_skeleton(skeleton, output, modality, sample)
-
-    enrolled = []
-    for reference in references:
-        try:
-            enrolled.append(modality.extract(modality.read(reference, dpi)))
-        except Refused as refusal:
-            raise BadInput(f"reference {reference}: {refusal}") from None
-    template = modality.enroll(enrolled) if enrolled else None
-
-    facts: dict[str, str | float] = {"modality": modality.name}
-    if skeleton:
         facts["skeleton"] = str(skeleton)
-    try:
-        features = modality.extract(sample)
-    except Refused as refusal:
-        facts |= {"refused": refusal.code, "advice": refusal.advice}
-    else:
-        facts["quality"] = float(modality.quality(features))
-        if enrolled:
-            score, threshold = float(modality.compare(template, features)), modality.threshold()
-            facts |= {
-                "score": score,
-                "threshold": float(threshold),
-                "accepted": bool(score >= threshold),
-            }
-            facts |= {key: float(far) for key, far in modality.explain(template, features).items()}
-
-    figure = Figure(figsize=(14, 9), layout="constrained")
-    try:
-        modality.draw(figure, sample, template)
-    except Refused as refusal:
-        if not figure.axes:
-            warn(f"there is nothing to draw: {refusal}")
-    if figure.axes:
-        with replacing(output) as stream:
-            figure.savefig(stream, format=form, dpi=110)
+    template = _template(modality, references, dpi) if references else None
+    facts |= _judge(modality, sample, template)
+    if _save_steps(output, modality, sample, template):
         facts["picture"] = str(output)
 
     if as_json:
@@ -115,12 +92,57 @@ def command(
         raise SystemExit(1)
 
 
+def _template(modality: "Modality[Any, Any]", files: Sequence[Path], dpi: float | None) -> Any:
+    from pipelines.agreement import agreement
+
+    references = []
+    for file in files:
+        try:
+            references.append(modality.extract(modality.read(file, dpi)))
+        except Refused as refusal:
+            raise BadInput(f"reference {file}: {refusal}") from None
+    agreed = agreement(modality, references)
+    for warning in agreed.warnings(files):
+        warn(warning)
+    return modality.enroll([references[n] for n in agreed.kept])
+
+
+def _judge(modality: "Modality[Any, Any]", sample: "Sample", template: Any) -> Facts:
+    try:
+        features = modality.extract(sample)
+    except Refused as refusal:
+        return {"refused": refusal.code, "advice": refusal.advice}
+    facts: Facts = {"quality": float(modality.quality(features))}
+    if template is not None:
+        score, threshold = float(modality.compare(template, features)), float(modality.threshold())
+        facts |= {"score": score, "threshold": threshold, "accepted": score >= threshold}
+        facts |= {key: float(far) for key, far in modality.explain(template, features).items()}
+    return facts
+
+
+def _save_steps(
+    path: Path, modality: "Modality[Any, Any]", sample: "Sample", template: Any
+) -> bool:
+    """Of a refused sample, the steps before the refusal. False if there are none."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(14, 9), layout="constrained")
+    try:
+        modality.draw(figure, sample, template)
+    except Refused as refusal:
+        if not figure.axes:
+            warn(f"there is nothing to draw: {refusal}")
+    if figure.axes:
+        with writing(path, OWNER_ONLY) as stream:
+            figure.savefig(stream, format=picture_format(path), dpi=110)
+    return bool(figure.axes)
+
+
 def _save_skeleton(
     path: Path, picture: Path, modality: "Modality[Any, Any]", sample: "Sample"
 ) -> None:
     from pipelines.fingerprint.curves.svg import skeleton_svg
     from pipelines.registry import RIDGE_SOURCES
-    from streamer.files import replacing
     from streamer.samples import GreyImage
 
     if modality.name != "fingerprint" or not isinstance(sample, GreyImage):
@@ -131,7 +153,7 @@ def _save_skeleton(
         raise BadInput(f"{path} is the picture of the steps too: give --skeleton another name")
     method = modality.settings.method
     drawing = skeleton_svg(sample, method if method in RIDGE_SOURCES else "curves")
-    with replacing(path) as stream:
+    with writing(path, OWNER_ONLY) as stream:
         stream.write(drawing.encode())
 
 

@@ -1,17 +1,19 @@
 """What the commands that work on files of samples and scores share."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 import click
 
-from inkridge.commands.options import echo_json
-from inkridge.progress import progress_bar
+from inkridge.json_array import as_json_array
+from inkridge.progress import progress_bar, working
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
+from streamer.files import ORDINARY, replacing
 
 if TYPE_CHECKING:
     from pipelines.evaluation.scoring import Scored
@@ -40,6 +42,23 @@ def warn(message: str) -> None:
     click.echo(f"Warning: {''.join(filter(str.isprintable, message))}", err=True)
 
 
+def warn_of(problems: Sequence[str]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if len(problems) > _MOST_WARNINGS:
+        warn(f"and {len(problems) - _MOST_WARNINGS:,} more")
+
+
+@contextmanager
+def writing(output: Path, mode: int = ORDINARY) -> Iterator[IO[bytes]]:
+    """A file appears whole or not at all, and is no more widely readable than the one before."""
+    if output.is_file():
+        mode &= output.stat().st_mode
+    is_device = output.exists() and not output.is_file()  # Such as /dev/null.
+    with output.open("wb") if is_device else replacing(output.resolve(), mode) as stream:
+        yield stream
+
+
 def spare(inputs: Iterable[Path], output: Path) -> None:
     """Refuse to write over an input."""
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
@@ -55,12 +74,15 @@ def picture_format(output: Path) -> str:
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
     from pipelines.tables import write_table
 
-    if as_json:
-        echo_json([dict(zip(header, row, strict=True)) for row in rows])
-    else:
-        # Whatever the locale, since tables are read back as UTF-8.
-        cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
-        write_table(sys.stdout, header, rows)
+    # On a terminal or through a pager, the rows themselves show the progress.
+    with working("Writing") if sys.stdout.seekable() else nullcontext():
+        if as_json:
+            records = (dict(zip(header, row, strict=True)) for row in rows)
+            sys.stdout.buffer.writelines(as_json_array(records))
+        else:
+            # Whatever the locale, since tables are read back as UTF-8.
+            cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
+            write_table(sys.stdout, header, rows)
 
 
 def run_trials(modality: "Modality[Any, Any]", trials: "Trials", dpi: float | None) -> "Scored":
@@ -69,8 +91,5 @@ def run_trials(modality: "Modality[Any, Any]", trials: "Trials", dpi: float | No
 
     with progress_bar(f"Scoring {len(trials):,} trials") as progress:
         scored = score_trials(modality, trials, dpi, progress)
-    for problem in scored.problems[:_MOST_WARNINGS]:
-        warn(problem)
-    if len(scored.problems) > _MOST_WARNINGS:
-        warn(f"and {len(scored.problems) - _MOST_WARNINGS:,} more that could not be used")
+    warn_of(scored.problems)
     return scored

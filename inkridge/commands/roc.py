@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inkridge.commands.measuring import failed_option, spare, warn
+from inkridge.commands.measuring import failed_option, spare, warn, writing
 from inkridge.commands.options import echo_json, existing_file, json_option, new_file
+from inkridge.progress import working
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
 
@@ -88,7 +89,8 @@ def command(
     goal = _goal(point, goals, distances)
     inputs = [path, impostors] if impostors else [path]
     spare(inputs, output)
-    found = read_lists(path, impostors) if impostors else read_scores(path)
+    with working("Reading"):
+        found = read_lists(path, impostors) if impostors else read_scores(path)
     modality = modality or found.modality
     if modality and modality not in (known := MODALITIES.names()):
         raise BadInput(f"unknown modality {modality!r}: choose from {', '.join(known)}")
@@ -98,12 +100,14 @@ def command(
         raise BadInput(f"{path} has no {against} rows")
     scores = found.scores.against(attack).failing_at(failed)
     scores = replace(scores, scores=-scores.scores) if distances else scores
-    summary = summarise(scores, goal)
-    shown = summary.as_distances() if distances else summary
-    settings = settings_lines(shown, None if distances else modality, found.method)
     title = f"{' and '.join(file.name for file in inputs)}, against {ATTACKS[attack]}"
-    page = html_report(title, scores, shown, settings, distances)
-    output.write_text(page, encoding="utf-8", errors="replace")
+    with working("Counting the errors"):
+        summary = summarise(scores, goal)
+        shown = summary.as_distances() if distances else summary
+        settings = settings_lines(shown, None if distances else modality, found.method)
+        page = html_report(title, scores, shown, settings, distances)
+    with writing(output) as stream:
+        stream.write(page.encode(errors="replace"))
 
     for warning in summary.warnings:
         warn(warning)

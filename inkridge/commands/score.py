@@ -5,12 +5,8 @@ from pathlib import Path
 import click
 
 from inkridge.commands.measuring import ListsMethods, echo_table, method_option, run_trials
-from inkridge.commands.options import (
-    config_option,
-    dpi_option,
-    existing_file,
-    json_option,
-)
+from inkridge.commands.options import config_option, dpi_option, existing_file, json_option
+from inkridge.progress import working
 from streamer.errors import BadInput
 
 
@@ -29,7 +25,7 @@ def command(
     TRIALS.csv has the columns `references` (paths joined by |) and `probe`, relative to that
     file. Its rows are printed in order, with `score` (higher is more alike; empty if the probe
     was refused) and `accepted` (1 or 0). A reference that cannot be judged is left out of
-    its template. The rest count as given, without the vetting that `enroll` does.
+    its template, and so is one that `enroll` would leave out for disagreeing with the rest.
 
     \b
     Example:
@@ -40,8 +36,9 @@ def command(
     from pipelines.tables import read_table
 
     modality = load_modality(config, name, method)
-    table = read_table(path, ("references", "probe"))
-    trials = trials_from_table(table, path.parent)
+    with working("Reading"):
+        table = read_table(path, ("references", "probe"))
+        trials = trials_from_table(table, path.parent)
     if trials.files and not any(file.exists() for file in trials.files):
         raise BadInput(
             f"none of the files exists, such as {trials.files[0]}: paths are relative to {path}"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import picture_format, spare
+from inkridge.commands.measuring import picture_format, spare, writing
 from inkridge.commands.options import echo_json, json_option, new_file
-from inkridge.progress import progress_bar
+from inkridge.progress import progress_bar, working
 
 _METHODS = ("margin", "published", "fisher", "subspaces", "forward")
 
@@ -69,15 +69,19 @@ def command(
 
     form = picture_format(output)
     spare([path], output)
-    data = read_dataset(path, label, size)
+    with working("Reading"):
+        data = read_dataset(path, label, size)
     data = data.normalised() if normalise else data
     with progress_bar("Selecting") as progress:
         comparison = compare(data, list(dict.fromkeys(methods)), max_features, splits, progress)
-    chosen = IFS(max_features, method=methods[0]).fit(data.values, data.classes).features_.tolist()
+    with working("Selecting on all the samples"):
+        selector = IFS(max_features, method=methods[0]).fit(data.values, data.classes)
+    chosen = selector.features_.tolist()
     features = [data.names[n] for n in chosen] if data.names else chosen
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     comparison.draw(figure)
-    figure.savefig(output, format=form, dpi=130)
+    with writing(output) as stream:
+        figure.savefig(stream, format=form, dpi=130)
 
     if as_json:
         echo_json({"comparison": comparison, "features": features, "picture": str(output)})

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from inkridge.commands.options import echo_json, existing_folder, json_option, new_file
+from inkridge.progress import working
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
 
@@ -34,7 +35,8 @@ def command(name: str, folders: tuple[Path, ...], output: Path | None, as_json: 
     training = f"{package}.training"
     if training.startswith(".") or find_spec(training) is None:
         raise BadInput(f"{name} has no parameters to fit")
-    summary = import_module(training).train(list(folders), output)
+    with working("Fitting"):
+        summary = import_module(training).train(list(folders), output)
     if as_json:
         echo_json({"modality": name, "summary": summary})
     else:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
+from pipelines.evaluation.listed_files import ListedFiles
 from pipelines.evaluation.names import Names
 from pipelines.modality import CorpusEntry, Modality
 from pipelines.tables import read_table
@@ -35,11 +36,11 @@ def _from_manifest(path: Path) -> list[CorpusEntry]:
     visits = table.numbers("visit").tolist() if "visit" in table else [1.0] * len(table)
     kinds = table.text("kind") if "kind" in table else ["genuine"] * len(table)
     entries: dict[Path, CorpusEntry] = {}
-    names = Names()
+    names, listed = Names(), ListedFiles(path.parent)
     people = [names.spelt[number] for number in names.number_column(table, "person")]
-    rows = zip(people, visits, kinds, table.text("path"), strict=True)
+    rows = zip(people, visits, kinds, table.text("path", missing=False), strict=True)
     for row, (person, visit, kind, name) in enumerate(rows):
-        file = path.parent / name.replace("\\", "/")
+        file = listed.find(name)
         if kind.lower() not in _KINDS:
             raise table.error(row, f"kind is {kind!r}: it must be genuine or forgery")
         if not visit.is_integer():

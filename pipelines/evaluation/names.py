@@ -9,8 +9,13 @@ from numpy.typing import NDArray
 from pipelines.tables import Table
 
 
+def folded(name: str) -> str:
+    """The same for spellings that differ only in letter case or Unicode form."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 class Names:
-    """Numbers people as they appear. Letter case and Unicode form make no new person."""
+    """Numbers people as they appear, by their folded names."""
 
     def __init__(self) -> None:
         self.spelt: list[str] = []
@@ -24,7 +29,7 @@ class Names:
         return self.number(table.text(column, missing=False))
 
     def _number(self, name: str) -> int:
-        key = unicodedata.normalize("NFKC", name).casefold()
+        key = folded(name)
         if key not in self._numbers:
             self._numbers[key] = len(self.spelt)
             self.spelt.append(name)

@@ -17,6 +17,9 @@ from streamer.errors import BadInput
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Progress = Callable[[float], None]
+"""Is told each further share of the work that is done."""
+
 _SECONDS_PER_WORKER = 0.3
 """The least work that repays starting a process."""
 _SECONDS_PER_CHUNK = 0.05

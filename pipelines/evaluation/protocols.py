@@ -13,6 +13,7 @@ from pipelines.modality import CorpusEntry, Modality
 from streamer.errors import BadInput
 
 MOST_TRIALS = 50_000_000
+USUAL_REFERENCES = 5
 
 Positions = NDArray[np.intp]
 Plan = Iterator[tuple[Positions, Positions]]
@@ -101,7 +102,7 @@ def usual_protocol(corpus: Corpus, modality: Modality[Any, Any]) -> str:
     return "visits" if returned else "all-pairs"
 
 
-def plan_trials(corpus: Corpus, protocol: str, references: int = 5) -> Trials:
+def plan_trials(corpus: Corpus, protocol: str, references: int = USUAL_REFERENCES) -> Trials:
     """The protocol's trials, and every forgery against the templates of whom it imitates."""
     enrolments, probes, total = [], [], 0
     for enrolled, tried in PROTOCOLS[protocol](corpus, references):

@@ -1,6 +1,7 @@
 """Score files: a labelled table, a matrix, or a genuine list with an impostor list."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +11,11 @@ from numpy.typing import NDArray
 from pipelines.evaluation.metrics import Floats
 from pipelines.evaluation.names import Names
 from pipelines.evaluation.scores import Kind, ScoreSet
-from pipelines.tables import MissingColumn, Table, read_list, read_table
+from pipelines.tables import MissingColumn, Table, is_total, parse_table, read_content, read_list
 from streamer.errors import BadInput
 
 _TRUTH_COLUMNS = ("kind", "genuine", "is_genuine", "label")
 LABEL_COLUMNS = (*_TRUTH_COLUMNS, "claimed", "actual", "probe")
-_NO_PEOPLE = ("", "total", "sum", "mean", "average")
 _KINDS = {
     **dict.fromkeys(["genuine", "mated", "target", "1", "1.0", "true", "yes"], Kind.GENUINE),
     **dict.fromkeys(["impostor", "imposter", "nonmated", "nontarget", "random"], Kind.IMPOSTOR),
@@ -39,10 +39,12 @@ def read_lists(genuine: Path, impostor: Path) -> ScoreFile:
 
 def read_scores(path: Path) -> ScoreFile:
     """A table that has a `score` column, or else a matrix."""
+    content = read_content(path)
     try:
-        table = read_table(path, ["score"])
+        table = parse_table(content, str(path), ["score"])
     except MissingColumn:
-        return ScoreFile(_matrix(path))
+        return ScoreFile(_matrix(content, str(path)))
+    del content
     qualities = table.numbers("quality", missing=True) if "quality" in table else None
     scores = label_rows(table, table.numbers("score", missing=True))
     return ScoreFile(scores, qualities, _constant(table, "modality"), _constant(table, "method"))
@@ -67,7 +69,7 @@ def score_rows(
         columns["quality"] = map(float, saved.qualities.round(4))
     for name, value in (("modality", saved.modality), ("method", saved.method)):
         if value:
-            columns[name] = [value] * len(scores.scores)
+            columns[name] = repeat(value, len(scores.scores))
     return list(columns), zip(*columns.values(), strict=True)
 
 
@@ -114,14 +116,14 @@ def _constant(table: Table, column: str) -> str | None:
     return values.pop() if values else None
 
 
-def _matrix(path: Path) -> ScoreSet:
+def _matrix(content: bytes, name: str) -> ScoreSet:
     """A row per probe and a column per template, named for their people or else square."""
     wrong = BadInput(
-        f"{path} has no column `score`, and is no matrix whose first row and first column name the "
+        f"{name} has no column `score`, and is no matrix whose first row and first column name the "
         "same people. A plain list of genuine scores needs the impostor list after it."
     )
     try:
-        table = read_table(path)
+        table = parse_table(content, name)
     except MissingColumn:
         raise wrong from None
     is_named = any(table.header)
@@ -140,8 +142,11 @@ def _matrix(path: Path) -> ScoreSet:
         [table.numbers(n + is_named, missing=True) for n in range(len(columns))]
     )
     for row in np.flatnonzero(is_stranger):
-        if probes[row].lower() in _NO_PEOPLE or np.isnan(values[row]).all():
+        if not probes[row] or is_total(probes[row]) or np.isnan(values[row]).all():
             raise table.error(row, f"{probes[row][:40]!r} is not a probe's row: remove it")
+    for column in np.flatnonzero(~np.isin(columns, rows)):
+        if is_total(templates[column]):
+            raise BadInput(f"{name}: {templates[column]!r} is not a template's column: remove it")
     claimed, actual = np.tile(columns, len(rows)), np.repeat(rows, len(columns))
     probe = np.repeat(np.arange(len(rows)), len(columns))
     scores = ScoreSet(

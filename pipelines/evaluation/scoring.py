@@ -1,16 +1,18 @@
 """Scores trials through the same calls as a door, extracting each file once."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.agreement import agreement
 from pipelines.evaluation.metrics import Floats
-from pipelines.evaluation.parallel import parallel_map
+from pipelines.evaluation.parallel import Progress, parallel_map
 from pipelines.evaluation.trials import Trials
 from pipelines.modality import Modality
 from streamer.errors import BadInput
@@ -18,9 +20,6 @@ from streamer.errors import BadInput
 FILES_PER_BATCH = 2000
 """Features are extracted this many files at a time, and dropped after their last trial."""
 _TRIALS_PER_JOB = 500
-
-Progress = Callable[[float], None]
-"""Is told each further share of the work that is done."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,6 +43,52 @@ class _Job(NamedTuple):
         return [*self.references, *self.probes.tolist()]
 
 
+class _Extracted(NamedTuple):
+    features: Any
+    quality: float
+    problem: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Scorer:
+    """An error of any kind spoils only the trials that meet it, as at a door."""
+
+    modality: Modality[Any, Any]
+    paths: Sequence[Path]
+    dpi: float | None
+    features: dict[int, Any]
+
+    def extract(self, file: int) -> _Extracted:
+        try:
+            features = self.modality.extract(self.modality.read(self.paths[file], self.dpi))
+            return _Extracted(features, self.modality.quality(features))
+        except Exception as error:
+            path, cause = str(self.paths[file]), _cause(error)
+            return _Extracted(None, math.nan, cause if path in cause else f"{path}: {cause}")
+
+    def compare(self, job: _Job) -> tuple[Floats, list[str]]:
+        scores = np.full(len(job.rows), np.nan)
+        if not (usable := [file for file in job.references if file in self.features]):
+            return scores, []
+        try:
+            template, problems = self._enroll(usable)
+        except Exception as error:
+            return scores, [f"no template from {self.paths[usable[0]]}: {_cause(error)}"]
+        for position, probe in enumerate(job.probes.tolist()):
+            if probe in self.features:
+                try:
+                    scores[position] = self.modality.compare(template, self.features[probe])
+                except Exception as error:
+                    problems.append(f"{self.paths[probe]}: {_cause(error)}")
+        return scores, problems
+
+    def _enroll(self, files: list[int]) -> tuple[Any, list[str]]:
+        references = [self.features[file] for file in files]
+        agreed = agreement(self.modality, references)
+        template = self.modality.enroll([references[n] for n in agreed.kept])
+        return template, agreed.warnings([self.paths[file] for file in files])
+
+
 def score_trials(
     modality: Modality[Any, Any],
     trials: Trials,
@@ -52,47 +97,22 @@ def score_trials(
 ) -> Scored:
     """A file that cannot be used spoils only its own trials; a template does without it."""
     scores, qualities = np.full(len(trials), np.nan), np.full(len(trials.files), np.nan)
-    problems: dict[str, None] = {}
-    features: dict[int, Any] = {}
-
-    def extract(file: int) -> tuple[Any, float, str]:
-        try:
-            extracted = modality.extract(modality.read(trials.files[file], dpi))
-            return extracted, modality.quality(extracted), ""
-        except Exception as error:
-            path, cause = str(trials.files[file]), _cause(error)
-            return None, math.nan, cause if path in cause else f"{path}: {cause}"
-
-    def compare(job: _Job) -> tuple[Floats, list[str]]:
-        results, causes = np.full(len(job.rows), np.nan), []
-        references = [features[file] for file in job.references if file in features]
-        try:
-            template = modality.enroll(references) if references else None
-        except Exception as error:
-            return results, [f"no template from {trials.files[job.references[0]]}: {_cause(error)}"]
-        for position, probe in enumerate(job.probes.tolist()):
-            if references and probe in features:
-                try:
-                    results[position] = modality.compare(template, features[probe])
-                except Exception as error:
-                    causes.append(f"{trials.files[probe]}: {_cause(error)}")
-        return results, causes
-
+    problems: list[str] = []
+    scorer = _Scorer(modality, trials.files, dpi, {})
     for new_files, jobs, finished_files in _batches(_jobs(trials), len(trials.files)):
-        extractions = parallel_map(extract, new_files)
-        for file, (extracted, quality, cause) in zip(new_files, extractions, strict=True):
-            if cause:
-                problems[cause] = None
+        for file, found in zip(new_files, parallel_map(scorer.extract, new_files), strict=True):
+            if found.problem:
+                problems.append(found.problem)
             else:
-                features[file], qualities[file] = extracted, quality
+                scorer.features[file], qualities[file] = found.features, found.quality
             progress(0.5 / len(trials.files))
-        for job, (results, causes) in zip(jobs, parallel_map(compare, jobs), strict=True):
+        for job, (results, causes) in zip(jobs, parallel_map(scorer.compare, jobs), strict=True):
             scores[job.rows] = results
-            problems.update(dict.fromkeys(causes))
+            problems += dict.fromkeys(causes)
             progress(0.5 * len(results) / len(trials))
         for file in finished_files:
-            features.pop(file, None)
-    return Scored(scores, qualities, list(problems))
+            scorer.features.pop(file, None)
+    return Scored(scores, qualities, list(dict.fromkeys(problems)))
 
 
 def _cause(error: Exception) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.evaluation.listed_files import ListedFiles
 from pipelines.tables import Table
 
 
@@ -27,14 +28,15 @@ def trials_from_table(table: Table, folder: Path) -> Trials:
     """From the columns `references` (paths joined by |) and `probe`, relative to `folder`."""
     files: dict[Path, int] = {}
     enrolments: dict[tuple[int, ...], int] = {}
+    listed = ListedFiles(folder)
 
     @cache
     def file(text: str) -> int:
-        return files.setdefault(folder / text.strip().replace("\\", "/"), len(files))
+        return files.setdefault(listed.find(text), len(files))
 
     @cache
     def enrolment(text: str) -> int:
-        references = tuple(file(part) for part in text.split("|") if part.strip())
+        references = tuple(dict.fromkeys(file(part) for part in text.split("|") if part.strip()))
         return enrolments.setdefault(references, len(enrolments))
 
     enrolled = np.fromiter(map(enrolment, table.text("references", missing=False)), np.intp)

@@ -1,7 +1,7 @@
 """Measures ways of selecting: features are chosen on one half and judged on the other."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import pairwise_distances_argmin
 
-from pipelines.evaluation.parallel import parallel_map
+from pipelines.evaluation.parallel import Progress, parallel_map
 from pipelines.selection.datasets import Dataset
 from pipelines.selection.neighbours import Indices
 from pipelines.selection.selector import IFS
@@ -52,7 +52,7 @@ def compare(
     methods: Sequence[str],
     most: int = 200,
     splits: int = 10,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> Comparison:
     if np.sum(np.bincount(data.classes) >= 3) < 2:
         raise BadInput("choosing on half of the samples takes two classes with three samples each")
@@ -68,7 +68,7 @@ def compare(
         return [len(features), seconds, *(_accuracy(data, half, features[:n]) for n in counts)]
 
     results = []
-    for result in parallel_map(measure, list(product(halves, methods))):
+    for result in parallel_map(measure, list(product(halves, methods)), each_is_long=True):
         results.append(result)
         progress(1 / (splits * len(methods)))
     means = np.reshape(results, (splits, len(methods), -1)).mean(axis=0).tolist()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 from PIL import Image
 from scipy.io.matlab import MatReadError, loadmat, whosmat
@@ -20,6 +21,7 @@ from pipelines.images import SUFFIXES, read_image
 from pipelines.selection.neighbours import Indices
 from pipelines.tables import read_table
 from streamer.errors import BadInput
+from streamer.files import open_input
 
 MOST_VALUES = 100_000_000
 _LABELS = ("person", "label", "class", "subject", "target", "gnd", "y")
@@ -67,6 +69,7 @@ def read_dataset(
     ]
     if not names or not len(table):
         raise BadInput(f"{path} has no {'rows' if names else 'columns of features'}")
+    table.refuse_total(column)
     values = np.column_stack([table.numbers(name) for name in names])
     return Dataset(values, Names().number_column(table, column), names)
 
@@ -92,14 +95,14 @@ def _from_images(folder: Path, size: tuple[int, int] | None) -> Dataset:
 
 
 def _arrays(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
+    with open_input(path) as file:
         try:
             if path.suffix.lower() == ".mat":
                 _check_size(path, sum(math.prod(shape) for _, shape, _ in whosmat(file)))
                 return dict(loadmat(file))
-            _check_size(path, sum(part.file_size for part in zipfile.ZipFile(file).infolist()) // 8)
-            file.seek(0)
-            return dict(np.load(file))
+            unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+            _check_size(path, unpacked // np.dtype(np.float64).itemsize)
+            return dict(NpzFile(file))
         except BadInput:
             raise
         except (*_DAMAGE, MemoryError) as error:

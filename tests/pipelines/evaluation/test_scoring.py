@@ -1,4 +1,5 @@
 import os
+import signal
 import weakref
 from collections import Counter
 from pathlib import Path
@@ -13,11 +14,14 @@ from pipelines.evaluation.parallel import parallel_map
 from pipelines.evaluation.scoring import score_trials
 from pipelines.evaluation.trials import trials_from_table
 from pipelines.tables import parse_table
-from streamer.errors import Refused
+from streamer.errors import BadInput, Refused
 
 
 class Numbers:
     """The part of a modality that scoring calls. A file's name is its sample."""
+
+    fewest_references = 2
+    references_must_agree = True
 
     def __init__(self):
         self.reads = Counter()
@@ -40,6 +44,9 @@ class Numbers:
     def quality(self, features):
         return 0.5
 
+    def misfit(self, references):
+        return next((n for n, features in enumerate(references) if features[0] < 0), None)
+
     def enroll(self, references):
         return np.mean(references)
 
@@ -47,9 +54,9 @@ class Numbers:
         return 1 / float(probe[0]) + template
 
 
-def trials(*rows):
+def trials(*rows, folder=Path("folder")):
     text = "\n".join(["references,probe", *rows])
-    return trials_from_table(parse_table(text.encode(), "trials", ["probe"]), Path("folder"))
+    return trials_from_table(parse_table(text.encode(), "trials", ["probe"]), folder)
 
 
 @pytest.fixture
@@ -74,6 +81,37 @@ def test_a_bad_file_spoils_only_its_own_rows(one_core):
     assert {"folder/smudge: wipe the sensor", "folder/absent: No such file"} < set(scored.problems)
 
 
+@pytest.mark.parametrize(
+    ("references", "must_agree", "template", "warning"),
+    [
+        ("2|-9|4", True, 3, "was left out"),
+        ("2|-9|4", False, -1, "check that"),
+        ("2|-9|2", True, -3.5, "check that"),
+    ],
+)
+def test_a_reference_that_disagrees_is_treated_as_at_a_door(
+    references, must_agree, template, warning
+):
+    modality = Numbers()
+    modality.references_must_agree = must_agree
+    scored = score_trials(modality, trials(f"{references},1"))
+    assert scored.scores.tolist() == [1 + template]
+    (problem,) = scored.problems
+    assert problem.startswith("folder/-9 disagrees")
+    assert warning in problem
+
+
+def test_paths_may_be_written_as_on_windows_or_a_mac(tmp_path):
+    (tmp_path / "Zo\u00eb").mkdir()
+    for name in ("a.PNG", "b.png", "B.png"):
+        (tmp_path / "Zo\u00eb" / name).touch()
+    rows = ["ZO\u00cb\\A.png,.\\zoe\u0308\\B.png", "Zo\u00eb/a.PNG,Zo\u00eb/c.png"]
+    found = trials(*rows, folder=tmp_path).files
+    assert found == [tmp_path / "Zo\u00eb" / name for name in ("a.PNG", "B.png", "c.png")]
+    with pytest.raises(BadInput, match=r"could mean B\.png or b\.png"):
+        trials("Zo\u00eb/a.PNG,Zo\u00eb/b.PNG", folder=tmp_path)
+
+
 def test_features_are_dropped_after_their_last_trial(one_core, monkeypatch):
     monkeypatch.setattr(scoring, "FILES_PER_BATCH", 20)
     modality, shares = Numbers(), []
@@ -94,6 +132,20 @@ def test_workers_give_the_same_scores_in_the_same_order(forking):
 
 def test_long_work_leaves_this_process(forking):
     assert set(parallel_map(lambda _: os.getpid(), range(50))) > {os.getpid()}
+
+
+def test_a_few_long_jobs_all_leave_this_process_and_start_no_others(forking):
+    def job(_):
+        return {os.getpid(), *parallel_map(lambda _: os.getpid(), range(9), each_is_long=True)}
+
+    for processes in parallel_map(job, range(2), each_is_long=True):
+        assert len(processes) == 1
+        assert os.getpid() not in processes
+
+
+def test_a_killed_worker_is_reported(forking):
+    with pytest.raises(BadInput, match="a worker process was killed"):
+        list(parallel_map(signal.raise_signal, [signal.SIGKILL] * 2, each_is_long=True))
 
 
 def test_workers_can_use_openmp_after_their_parent_did(forking):

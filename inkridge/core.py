@@ -31,7 +31,7 @@ from streamer.frames import Frame
 
 if TYPE_CHECKING:
     from inkridge.galleries import Gallery
-    from inkridge.site.member import Site
+    from inkridge.site.site import Site
     from pipelines.modality import Modality
 
 _KINDS_IN_MEMORY = {kind.kind: kind for kind in IN_MEMORY}
@@ -71,7 +71,7 @@ class Core:
             from inkridge.site import require_extra
 
             require_extra()
-            from inkridge.site.member import site_of
+            from inkridge.site.site import site_of
 
             self.site = site_of(self)
 
@@ -125,7 +125,7 @@ class Core:
         """
         built = templates or {}
         if self.site:
-            warning = self.site.commit(actor, verb, save, erase, built)
+            warning = self.site.editor.commit(actor, verb, save, erase, built)
             return {"pending": warning} if warning else {}
 
         def keep_templates() -> None:

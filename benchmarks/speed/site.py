@@ -24,9 +24,9 @@ from inkridge.admin.enrolling import Subject, store_enrolment
 from inkridge.admin.people import new_person
 from inkridge.admin.verbs import Call, Standing
 from inkridge.site.follower import Follower
-from inkridge.site.following import fetch_samples
-from inkridge.site.invitation import Invitation
-from inkridge.site.register import HEARTBEAT_SECONDS, Report
+from inkridge.site.gateways import HEARTBEAT_SECONDS, Report
+from inkridge.site.reading import fetch_samples
+from inkridge.site.setup.invitation import Invitation
 from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Enrolment, Person, Samples
 from tests.mosquitto import Mosquitto
@@ -107,10 +107,9 @@ def measure_joining(campus):
         cpu = time.process_time()
         core.gallery("fingerprint").load_all()
         say("loading their templates at start", f"{time.process_time() - cpu:.1f} s of CPU")
-        lacking = core.site.replica.lacking_samples()
-        with core.site.visit() as site:
-            for start in range(0, len(lacking), BATCH):
-                fetch_samples(core.site.replica, site, lacking[start : start + BATCH])
+        with core.site.uplink.visit() as connection:
+            while fetch_samples(core.site.replica, connection):
+                pass
         # The other gateways start from this store, and fifty sets of templates would fill a disk.
         core.store.belongings.forget_all("template")
         assert not core.site.replica.lacking_samples()

@@ -37,7 +37,7 @@ def vetted(core: Core, modality: str, sample: Sample) -> Any:
 
 def person_to_enroll(core: Core, name_or_id: str) -> Person:
     if core.site:
-        core.site.require_editing()
+        core.site.uplink.require_editing()
     directory = core.directory
     is_known = directory.get(Person, name_or_id) or directory.named(Person, name_or_id)
     return directory.find(Person, name_or_id) if is_known else new_person(directory, name_or_id)
@@ -88,7 +88,7 @@ def store_enrolment(
     if call.running:
         warnings += call.running.sensors.shortfalls(enrolment)
     if core.site:
-        from inkridge.site.service import shortfalls_elsewhere
+        from inkridge.site.sensor_reports import shortfalls_elsewhere
 
         warnings += shortfalls_elsewhere(core.site, enrolment)
     return {

@@ -19,6 +19,7 @@ from inkridge.commands.options import (
     new_file,
 )
 from inkridge.home import Home
+from inkridge.progress import working
 from inkridge.site import require_extra
 from streamer.clock import SystemClock
 from streamer.files import replacing
@@ -26,12 +27,8 @@ from streamer.files import replacing
 if TYPE_CHECKING:
     from inkridge.core import Core
 
-_rights_option = click.option(
-    "--administering/--door-only",
-    "may_edit",
-    default=False,
-    help="Whether it may enroll, change policy and invite. [default: door-only]",
-)
+_RIGHTS = ("--administering/--door-only", "may_edit")
+_RIGHTS_HELP = "Whether it may enroll, change policy and invite."
 
 
 @click.group()
@@ -56,11 +53,11 @@ def init(address: str, ca_file: Path | None, config: Path | None, as_json: bool)
     """Found a site in an empty database, with this gateway's people.
 
     ADDRESS names a login that owns the database and may create roles. Its password is asked for,
-    or read from PGPASSWORD, and is not kept.
+    or read from PGPASSWORD, and is not kept. Run it again if it is interrupted.
 
     Example: inkridge site init postgresql://inkridge@db.example.org/inkridge --ca-file ca.pem
     """
-    from inkridge.site.joining import found
+    from inkridge.site.setup.founding import found
 
     password = os.environ.get("PGPASSWORD")
     if password is None and sys.stdin.isatty():
@@ -78,8 +75,8 @@ def join(invitation: Path | None, discard: bool, config: Path | None, as_json: b
 
     Example: inkridge site join lobby.invitation
     """
-    from inkridge.site import joining
-    from inkridge.site.invitation import Invitation
+    from inkridge.site.setup import joining
+    from inkridge.site.setup.invitation import Invitation
 
     given = Invitation.read(invitation) if invitation else None
     _while_stopped(config, as_json, lambda core: joining.join(core, given, discard), _joined)
@@ -93,7 +90,7 @@ def leave(config: Path | None, as_json: bool) -> None:
 
     Example: inkridge site leave
     """
-    from inkridge.site import leaving
+    from inkridge.site.setup import leaving
 
     words = "This is now a lone gateway, with {people} people."
     _while_stopped(config, as_json, leaving.leave, words.format_map)
@@ -102,7 +99,7 @@ def leave(config: Path | None, as_json: bool) -> None:
 @command.command()
 @click.argument("gateway")
 @click.argument("file", type=new_file)
-@_rights_option
+@click.option(*_RIGHTS, help=f"{_RIGHTS_HELP} [default: door-only]")
 @administers
 def invite(call: Caller, gateway: str, file: Path, may_edit: bool) -> Outcome:
     """Write the file with which GATEWAY can join, once and within a week. Keep it secret.
@@ -129,13 +126,15 @@ def withdraw(call: Caller, gateway: str) -> Outcome:
 
 @command.command()
 @click.argument("gateway")
-@_rights_option
+@click.option(*_RIGHTS, default=None, help=_RIGHTS_HELP)
 @administers
-def allow(call: Caller, gateway: str, may_edit: bool) -> Outcome:
+def allow(call: Caller, gateway: str, may_edit: bool | None) -> Outcome:
     """Change what a gateway may do.
 
     Example: inkridge site allow lobby --door-only
     """
+    if may_edit is None:
+        raise click.UsageError("say --administering or --door-only")
     words = f"{gateway} {'may administer the site' if may_edit else 'serves its doors only'}."
     return call("gateways.allow", gateway=gateway, may_edit=may_edit), words
 
@@ -149,7 +148,7 @@ def status(call: Caller) -> Outcome:
     """
     site = call("site.gateways")
     rows = site["gateways"]
-    table = columns(list(rows[0]), (list(row.values()) for row in rows))
+    table = columns(list(rows[0]), rows)
     return site, f"{table}\n\nThe site keeps audit records for {site['audit_keep_days']} days."
 
 
@@ -172,7 +171,8 @@ def repair(call: Caller, force: bool) -> Outcome:
 
     Example: inkridge site repair
     """
-    done = call("gateways.repair", force=force)
+    with working("Writing everyone to the site"):
+        done = call("gateways.repair", force=force)
     words = f"Wrote {done['entries']} entries, and discarded {done['discarded']} unknown here."
     return done, words
 
@@ -183,7 +183,7 @@ def _while_stopped(
     work: Callable[["Core"], dict[str, Any]],
     in_words: Callable[[dict[str, Any]], str],
 ) -> None:
-    from inkridge.site.joining import stopped_gateway
+    from inkridge.site.setup.stopped import stopped_gateway
 
     with stopped_gateway(Home.find(), config, SystemClock()) as core:
         result = work(core)

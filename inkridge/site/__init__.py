@@ -1,4 +1,8 @@
-"""A site of many gateways, which share their people, policy and audit trail through PostgreSQL."""
+"""A site of many gateways, which share their people, policy and audit trail through PostgreSQL.
+
+Start at `site.py`, which is what the rest of a gateway uses. An edit goes out through `editor.py`
+and `writing.py`. Others' edits come in through `follower.py` and `reading.py`, to `replica.py`.
+"""
 
 from importlib.util import find_spec
 

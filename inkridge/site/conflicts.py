@@ -1,8 +1,8 @@
 """What an edit must not do to the work of an administrator at another gateway."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -10,7 +10,8 @@ from inkridge.admin.verbs import LONGEST_NAME
 from inkridge.store.directory import Directory, folded
 from inkridge.store.records import Enrolment, Group, Person, Record, Schedule
 
-Named = TypeVar("Named", Person, Group, Schedule)
+R = TypeVar("R", bound=Record)
+Named = Person | Group | Schedule
 
 
 def find_conflict(
@@ -37,18 +38,34 @@ def find_conflict(
     return None
 
 
-def told_apart(directory: Directory, record: Named, gateway: str, taken: set[str]) -> Named:
-    """With its gateway in its name, if another has the name. `taken` are folded names to avoid."""
-    kind = type(record)
-    if all(other.id == record.id for other in directory.named(kind, record.name)):
-        return record
-    suffixes = (f" ({gateway})" if n == 1 else f" ({gateway} {n})" for n in count(1))
-    names = (record.name[: LONGEST_NAME - len(suffix)].rstrip() + suffix for suffix in suffixes)
-    name = next(n for n in names if not directory.named(kind, n) and folded(n) not in taken)
-    taken.add(folded(name))
-    return replace(record, name=name)
+def told_apart(directory: Directory, records: Sequence[R], gateway: str) -> list[R]:
+    """The records, with the gateway added to each name that another record of its kind has."""
+    named: list[Named] = [each for each in records if isinstance(each, Named)]
+    taken = {(each.kind, folded(each.name)) for each in named}
+    renamed: dict[str, Record] = {}
+    for record in named:
+        if any(other.id != record.id for other in _namesakes(directory, record, record.name)):
+            name = next(
+                each
+                for each in _other_names(record.name, gateway)
+                if (record.kind, folded(each)) not in taken
+                and not _namesakes(directory, record, each)
+            )
+            taken.add((record.kind, folded(name)))
+            renamed[record.id] = replace(record, name=name)
+    return [cast(R, renamed.get(each.id, each)) for each in records]
+
+
+def _other_names(name: str, gateway: str) -> Iterator[str]:
+    for number in count(1):
+        suffix = f" ({gateway})" if number == 1 else f" ({gateway} {number})"
+        yield name[: LONGEST_NAME - len(suffix)].rstrip() + suffix
+
+
+def _namesakes(directory: Directory, record: Named, name: str) -> Sequence[Record]:
+    return directory.named(cast(type[Person], type(record)), name)
 
 
 def _is_new_namesake(directory: Directory, record: Named) -> bool:
-    kind = type(record)
-    return not directory.get(kind, record.id) and bool(directory.named(kind, record.name))
+    is_new = not directory.get(type(record), record.id)
+    return is_new and bool(_namesakes(directory, record, record.name))

@@ -8,16 +8,19 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
 import psycopg
+from msgspec.structs import replace
 
-from inkridge.settings import SiteSettings
+from inkridge.settings import SiteSettings, convert
 from inkridge.site.errors import SiteError
 from streamer.errors import BadInput
 
 CONNECT_SECONDS = 3
 ANSWER_SECONDS = 20.0
+WATCHING_EVERY_SECONDS = 1.0
 
 _LIMITS: dict[str, Any] = {
     "connect_timeout": CONNECT_SECONDS,
@@ -26,6 +29,12 @@ _LIMITS: dict[str, Any] = {
     "options": "-c search_path=inkridge -c synchronous_commit=on -c jit=off "
     "-c idle_in_transaction_session_timeout=10s -c tcp_keepalives_idle=30",
 }
+
+
+def reaching(database: str, ca_file: Path | None) -> SiteSettings:
+    """Settings for a server that the settings file does not name yet."""
+    checked = convert({"database": database}, SiteSettings, "", Path("the address"))
+    return replace(checked, ca_file=ca_file)
 
 
 class Connection:
@@ -95,7 +104,7 @@ class Connection:
 
     def _watch(self) -> None:
         """TCP's own limits do not notice a server that hangs while its kernel still answers."""
-        while not self._closed.wait(1.0):
+        while not self._closed.wait(WATCHING_EVERY_SECONDS):
             if time.monotonic() > self._answer_due:
                 self.sever()
 

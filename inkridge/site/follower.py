@@ -10,9 +10,9 @@ from contextlib import suppress
 
 from inkridge.site.connection import Connection
 from inkridge.site.errors import SiteError
-from inkridge.site.following import SAMPLES_AT_ONCE, catch_up, fetch_samples, is_current
-from inkridge.site.member import Site
-from inkridge.site.register import HEARTBEAT_SECONDS, Report
+from inkridge.site.gateways import HEARTBEAT_SECONDS, Report
+from inkridge.site.reading import catch_up, fetch_samples, is_current
+from inkridge.site.site import Site
 from inkridge.site.writing import CHANNEL
 from inkridge.store.database import StoreError
 
@@ -32,6 +32,7 @@ class Follower:
         self._site = site
         self._core = site.core
         self._replica = site.replica
+        self._uplink = site.uplink
         self._report = report
         self._bell = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
         self._is_stopping = False
@@ -39,13 +40,11 @@ class Follower:
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._is_lapse_reported = False
         self._pruning_due = 0.0
-        self._awaited: list[str] | None = None
-        """Enrolments whose samples are still to come. None until looked up."""
 
     def run(self) -> None:
         while not self._is_stopping:
             try:
-                with self._site.connect() as self._connection:
+                with self._uplink.connect() as self._connection:
                     self._follow(self._connection)
             except Exception as error:
                 if not self._is_stopping:
@@ -68,60 +67,50 @@ class Follower:
     def close(self) -> None:
         os.close(self._bell)
 
-    def _follow(self, site: Connection) -> None:
-        self._site.check_in(site, self._report(), is_new_visit=True)
-        site.execute(f"LISTEN {CHANNEL}")
-        self._claim_doors(site)
-        self._site.trail.check_arrival(site)
-        self._awaited, heartbeat_due, has_news = None, 0.0, True
+    def _follow(self, connection: Connection) -> None:
+        self._uplink.check_in(connection, self._report(), is_new_visit=True)
+        connection.execute(f"LISTEN {CHANNEL}")
+        self._claim_doors(connection)
+        self._site.trail.check_arrival(connection)
+        heartbeat_due, has_news = 0.0, True
         while not self._is_stopping:
             is_behind = False
             if has_news or time.monotonic() >= heartbeat_due:
-                is_behind = not self._exchange(site)
+                is_behind = not self._exchange(connection)
                 heartbeat_due = time.monotonic() + HEARTBEAT_SECONDS
-            is_busy = self._site.trail.ship(site)
-            is_busy |= not is_behind and self._fetch_samples(site)
+            is_busy = self._site.trail.ship(connection)
+            is_busy |= not is_behind and fetch_samples(self._replica, connection) > 0
             # Only after a whole round, or a fault that lasts would be a new alarm at every retry.
             has_recovered = self._note_recovery()
-            has_news = site.was_notified() or is_behind or has_recovered
-            has_news |= self._wait(0 if has_news or is_busy else TICK_SECONDS, site)
-            has_news |= site.was_notified()
+            has_news = connection.was_notified() or is_behind or has_recovered
+            has_news |= self._wait(0 if has_news or is_busy else TICK_SECONDS, connection)
+            has_news |= connection.was_notified()
 
-    def _exchange(self, site: Connection) -> bool:
+    def _exchange(self, connection: Connection) -> bool:
         """Take the site's changes and give it this gateway's news. False if more is to come."""
         replica, is_whole = self._replica, True
         try:
-            if not is_current(replica, site) or replica.held:
+            if not is_current(replica, connection) or replica.held:
                 with self._core.editing:
-                    is_whole = catch_up(replica, site, CATCHING_UP_SECONDS)
-                    self._site.send_held(site)
+                    is_whole = catch_up(replica, connection, CATCHING_UP_SECONDS)
+                    self._site.editor.send_held(connection)
             # All policy is in force by now, even if enrolments are still to come.
             self._site.silence.end()
         except SiteError:
             # A refused gateway sees empty tables, which must not be taken for damage.
-            self._site.check_in(site, self._report())
+            self._uplink.check_in(connection, self._report())
             raise
-        self._site.check_in(site, self._report())
-        if self._site.standing.doors_taken:
-            self._site.claim_doors(site)
+        self._uplink.check_in(connection, self._report())
+        if self._uplink.terms.doors_taken:
+            self._uplink.claim_doors(connection)
         if time.monotonic() >= self._pruning_due:
-            site.execute("SELECT prune_audit()")
+            connection.execute("SELECT prune_audit()")
             self._pruning_due = time.monotonic() + PRUNING_SECONDS
         return is_whole
 
-    def _fetch_samples(self, site: Connection) -> bool:
-        """Some of those that a long catching up left for later. Says whether more are awaited."""
-        if self._awaited is None or self._replica.has_skipped_samples:
-            self._replica.has_skipped_samples = False
-            self._awaited = self._replica.lacking_samples()
-        if page := self._awaited[-SAMPLES_AT_ONCE:]:
-            del self._awaited[-SAMPLES_AT_ONCE:]
-            fetch_samples(self._replica, site, page)
-        return bool(self._awaited)
-
-    def _claim_doors(self, site: Connection) -> None:
-        known = self._site.standing.doors_taken
-        for door, owner in self._site.claim_doors(site).items():
+    def _claim_doors(self, connection: Connection) -> None:
+        known = self._uplink.terms.doors_taken
+        for door, owner in self._uplink.claim_doors(connection).items():
             if door not in known:
                 detail = f"{owner} has a door of this name: rename this one, which admits nobody"
                 self._core.raise_alarm("site_door_taken", detail, door)
@@ -150,11 +139,11 @@ class Follower:
             detail = f"no contact with the site for {days:g} days: only the group {group} may pass"
             self._core.raise_alarm("site_emergency_only", detail)
 
-    def _wait(self, seconds: float, site: Connection | None = None) -> bool:
+    def _wait(self, seconds: float, connection: Connection | None = None) -> bool:
         """Until the server speaks or the time is up. True if it was woken instead."""
         poll = select.poll()
         poll.register(self._bell, select.POLLIN)
-        if site:
-            poll.register(site.socket, select.POLLIN)
+        if connection:
+            poll.register(connection.socket, select.POLLIN)
         is_woken = self._bell in dict(poll.poll(seconds * 1000))
         return is_woken and bool(os.eventfd_read(self._bell))

@@ -1,13 +1,16 @@
 """The local store as a copy of the site's entries."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from inkridge.core import Core
-from inkridge.site.membership import HEAD, HIGHEST
+from inkridge.events import RecordsChanged
+from inkridge.site.membership import HEAD, HIGHEST, distrust_records
+from inkridge.site.pages import in_pages
 from inkridge.site.sealing import Entry, Head, Label, SiteKey, combined
 from inkridge.store.changes import Change
 from inkridge.store.records import Enrolment, Lockdown, Person, Record, Samples
@@ -15,6 +18,8 @@ from inkridge.store.records import Enrolment, Lockdown, Person, Record, Samples
 _HELD = "site held revocations"
 POLICY_AT_ONCE = 200
 ENROLMENTS_AT_ONCE = 25
+MOST_ANNOUNCEMENTS = 20
+"""Of one backlog of samples. At each, a fingerprint module goes through everyone again."""
 
 
 class Version(NamedTuple):
@@ -31,21 +36,28 @@ class Arrival(NamedTuple):
 class Replica:
     """Hold the core's `editing` to change it. Its lock is taken only for short steps."""
 
+    versions: dict[str, Version]
+    digest: bytes
+    head: Head
+    """The last head up to which nothing is missing."""
+
     def __init__(self, core: Core, key: SiteKey) -> None:
         self.core = core
         self.key = key
         self._store = core.store
         self._database = database = core.store.database
-        rows = database.execute("SELECT * FROM site_entries")
-        self.versions = {record_id: Version(*rest) for record_id, *rest in rows}
-        self.digest = combined(*(version.mark for version in self.versions.values()))
-        self.head = database.get(HEAD, Head, Head(floor=0))
-        """The last head up to which nothing is missing."""
+        self._read_versions()
         self.highest = database.get(HIGHEST, int, 0)
         """The site is known to have come this far."""
         self.held = database.get(_HELD, frozenset[str], frozenset())
         """The ids of people disabled and lockdowns started here, which the site has yet to hear."""
-        self.has_skipped_samples = False
+        self.awaiting_samples = dict.fromkeys(self.lacking_samples())
+        """The enrolments whose samples the site has yet to be asked for, oldest first."""
+        self._unannounced = 0
+
+    def distrust(self) -> None:
+        distrust_records(self._store)
+        self._read_versions()
 
     def mark_of(self, record_id: str) -> bytes:
         return self.versions[record_id].mark if record_id in self.versions else b""
@@ -75,57 +87,91 @@ class Replica:
 
     def take(self, arrivals: Sequence[Arrival]) -> None:
         """What takes access away goes first, so that no step in between opens a door wider."""
-        policy = sorted((each for each in arrivals if not each.label.is_enrolment), key=_urgency)
+        policy = sorted(
+            (each for each in arrivals if not each.label.is_enrolment), key=_narrowing_first
+        )
         enrolments = [self._fitted(each) for each in arrivals if each.label.is_enrolment]
-        self.has_skipped_samples |= any(each.samples is None for each in enrolments)
         if len(arrivals) <= ENROLMENTS_AT_ONCE:
-            self._step([*policy, *enrolments])
+            self._store_together([*policy, *enrolments])
             return
         for part, size in ((policy, POLICY_AT_ONCE), (enrolments, ENROLMENTS_AT_ONCE)):
-            for start in range(0, len(part), size):
-                self._step(part[start : start + size])
+            for page in in_pages(part, size):
+                self._store_together(page)
 
     def drop(self, ids: Sequence[str]) -> None:
         """Erase what the site does not have."""
-        for record_id in ids:
-            tombstone = Change(self.stored(record_id)[0].kind, record_id, None)
-            changes = [] if self._is_held_lockdown(tombstone.kind, record_id) else [tombstone]
+        for page in in_pages(ids, POLICY_AT_ONCE):
+            tombstones = (Change(self.stored(each)[0].kind, each, None) for each in page)
+            changes = [
+                each for each in tombstones if not self._is_held_lockdown(each.kind, each.id)
+            ]
             with self.core.lock:
                 with self._database.transaction():
                     self._store.changes.append(changes)
-                    self._database.execute("DELETE FROM site_entries WHERE id = ?", record_id)
+                    for record_id in page:
+                        self._database.execute("DELETE FROM site_entries WHERE id = ?", record_id)
                 self.core.absorb(changes)
-            self.digest = combined(self.digest, self.versions.pop(record_id).mark)
-
-    def note_sequence(self, sequence: int) -> None:
-        if sequence > self.highest:
-            with self.core.lock:
-                self._database.set(HIGHEST, sequence)
-            self.highest = sequence
+            self.digest = combined(self.digest, *(self.versions.pop(each).mark for each in page))
 
     def reach(self, head: Head) -> None:
         if head != self.head:
             with self.core.lock, self._database.transaction():
                 self._database.set(HEAD, head)
-                self.note_sequence(head.sequence)
+                self._note_sequence(head.sequence)
             self.head = head
 
     def lacking_samples(self) -> list[str]:
-        with self._store.reader() as reader:
-            return reader.changes.ids_lacking(Enrolment, Samples)
+        """Oldest first, as a fingerprint module fills its slots."""
+        with self.core.lock:
+            lacking = set(self._store.changes.ids_lacking(Enrolment, Samples))
+            enrolments = [each for each in self.core.directory.all(Enrolment) if each.id in lacking]
+        return [each.id for each in sorted(enrolments, key=lambda each: each.created_at)]
+
+    def next_awaiting_samples(self, most: int) -> list[str]:
+        with self.core.lock:
+            return list(islice(self.awaiting_samples, most))
 
     def needs_samples(self, entry: Entry) -> bool:
         """Whether a door here cannot use this enrolment without building its template anew."""
         gallery = self.core.gallery_in_use(_enrolment(entry).modality)
         return gallery is not None and not gallery.templates.current(entry.template)
 
-    def take_samples(self, samples: Mapping[str, bytes]) -> None:
-        arrivals = []
-        for record_id, plain in samples.items():
-            if self.core.directory.get(Enrolment, record_id):
-                label = Label(record_id, 0, b"", True)
-                arrivals.append(self._fitted(Arrival(label, self.stored(record_id)[0], plain)))
-        self._step(arrivals, is_new_version=False)
+    def take_samples(self, enrolment_id: str, samples: bytes | None) -> None:
+        """None if the site has none either."""
+        if samples and (enrolment := self.core.directory.get(Enrolment, enrolment_id)):
+            self._store_samples(enrolment, samples)
+        with self.core.lock:
+            self.awaiting_samples.pop(enrolment_id, None)
+        self._unannounced += 1
+        is_due = self._unannounced * MOST_ANNOUNCEMENTS >= len(self.versions)
+        if is_due or not self.awaiting_samples:
+            self._unannounced = 0
+            self.core.emit(RecordsChanged("", self.core.clock.monotonic(), ()))
+
+    def _read_versions(self) -> None:
+        rows = self._database.execute("SELECT * FROM site_entries")
+        self.versions = {record_id: Version(*rest) for record_id, *rest in rows}
+        self.digest = combined(*(version.mark for version in self.versions.values()))
+        self.head = self._database.get(HEAD, Head, Head(floor=0))
+
+    def _note_sequence(self, sequence: int) -> None:
+        if sequence > self.highest:
+            self._database.set(HIGHEST, sequence)
+            self.highest = sequence
+
+    def _store_samples(self, enrolment: Enrolment, samples: bytes) -> None:
+        """In a transaction of their own, since a door waits while it is written."""
+        gallery = self.core.gallery_in_use(enrolment.modality)
+        template = self.stored(enrolment.id)[0].template
+        fitted = gallery.fitted(enrolment.id, template, samples) if gallery else template
+        change = self._store.changes.sealing(Samples.kind, enrolment.id, samples)
+        with self.core.lock:
+            with self._database.transaction():
+                self._store.changes.append([change])
+                if fitted and fitted != template:
+                    self._store.belongings.put(enrolment.id, "template", "", fitted)
+            if gallery:
+                gallery.notice(enrolment)
 
     def _fitted(self, arrival: Arrival) -> Arrival:
         """With a template that this gateway can use, built here while no door waits for it."""
@@ -135,11 +181,11 @@ class Replica:
             return Arrival(label, replace(entry, template=template), samples)
         return arrival
 
-    def _step(self, arrivals: Sequence[Arrival], is_new_version: bool = True) -> None:
+    def _store_together(self, arrivals: Sequence[Arrival]) -> None:
         if not arrivals:
             return
         changes = [change for arrival in arrivals for change in self._changes(arrival)]
-        labels = [arrival.label for arrival in arrivals] if is_new_version else []
+        labels = [arrival.label for arrival in arrivals]
         versions = {each.id: Version(each.sequence, self.key.mark(each.place)) for each in labels}
         with self.core.lock:
             with self._database.transaction():
@@ -150,10 +196,13 @@ class Replica:
                 for record_id, version in versions.items():
                     insert = "REPLACE INTO site_entries VALUES (?, ?, ?)"
                     self._database.execute(insert, record_id, *version)
-                self.note_sequence(max((each.sequence for each in labels), default=0))
+                self._note_sequence(max(each.sequence for each in labels))
             for record_id, version in versions.items():
                 self.digest = combined(self.digest, self.mark_of(record_id), version.mark)
                 self.versions[record_id] = version
+            for label in labels:
+                if label.is_enrolment and not self._store.changes.has(Samples, label.id):
+                    self.awaiting_samples[label.id] = None
             self.core.absorb(changes)
 
     def _changes(self, arrival: Arrival) -> list[Change]:
@@ -176,7 +225,8 @@ def _enrolment(entry: Entry) -> Enrolment:
     return msgspec.msgpack.decode(entry.records[Enrolment.kind], type=Enrolment)
 
 
-def _urgency(arrival: Arrival) -> int:
+def _narrowing_first(arrival: Arrival) -> int:
+    """New lockdowns, erasures, people, the rest of the policy, and then the ends of lockdowns."""
     entry = arrival.entry
     if entry.kind == Lockdown.kind:
         return 0 if entry.records else 4

@@ -17,6 +17,7 @@ from inkridge.store.keys import Cipher, MasterKey
 T = TypeVar("T")
 
 MARK_BYTES = 16
+STAMP_BYTES = 8
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -36,7 +37,7 @@ class Label(NamedTuple):
 
     @classmethod
     def new(cls, record_id: str, sequence: int, is_enrolment: bool) -> "Label":
-        return cls(record_id, sequence, os.urandom(8), is_enrolment)
+        return cls(record_id, sequence, os.urandom(STAMP_BYTES), is_enrolment)
 
     @property
     def place(self) -> str:
@@ -54,6 +55,8 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 class SiteKey:
+    """What is sealed for one `place` opens at no other."""
+
     def __init__(self, secret: bytes) -> None:
         key = MasterKey(secret)
         self._cipher = Cipher(key.derive("site records"))
@@ -70,6 +73,10 @@ class SiteKey:
 
     def mark(self, text: str) -> bytes:
         return hmac.digest(self._marking, text.encode(), "sha256")[:MARK_BYTES]
+
+
+def samples_place(record_id: str) -> str:
+    return f"samples/{record_id}"
 
 
 def combined(*marks: bytes) -> bytes:

@@ -1,24 +1,21 @@
-"""Runs the follower beside a gateway, and tells the site what this gateway's sensors hold."""
+"""Runs the follower beside a gateway, with what that gateway has to report."""
 
-import time
 from contextlib import closing
 
-from devices.threads import run_until_stopped
+from devices.threads import finish_in_thread
 from inkridge.events import RecordsChanged
-from inkridge.sensors.keeper import LOADING_SECONDS, SensorKeeper
+from inkridge.sensors.keeper import SensorKeeper
 from inkridge.sensors.roster import MODALITY
-from inkridge.site.errors import SiteError
 from inkridge.site.follower import Follower
-from inkridge.site.member import Site
-from inkridge.site.register import Listed, Report, list_gateways
+from inkridge.site.gateways import Report
+from inkridge.site.site import Site
 from inkridge.store.records import Enrolment
 from streamer.bus import Bus
 from streamer.tasks import in_background
 
 ENROLMENTS_REPORTED = 20
 BACKLOG = 10
-ANSWERS_SECONDS = LOADING_SECONDS + 2.0
-ASKING_EVERY_SECONDS = 0.1
+"""So many changes at once are a catching up, of which nobody is waiting to hear."""
 
 
 async def keep_in_step(site: Site, bus: Bus, sensors: SensorKeeper) -> None:
@@ -27,52 +24,26 @@ async def keep_in_step(site: Site, bus: Bus, sensors: SensorKeeper) -> None:
     shortfalls: dict[str, list[str]] = {}
 
     def report() -> Report:
-        problem = str(site.problem) if site.problem else None
-        return Report(True, problem, site.trail.waiting, doors, shortfalls)
+        return Report(
+            is_running=True,
+            problem=str(site.problem) if site.problem else None,
+            audit_waiting=site.trail.waiting,
+            samples_waiting=len(site.replica.awaiting_samples),
+            sensor_doors=doors,
+            shortfalls=shortfalls,
+        )
 
     follower = Follower(site, report)
     with closing(follower), bus.subscribe(RecordsChanged) as changes:
-        async with in_background(run_until_stopped(follower.run, follower.stop)):
+        async with in_background(finish_in_thread(follower.run, follower.stop)):
             async for change in changes:
-                ids = dict.fromkeys(change.ids) if isinstance(change, RecordsChanged) else ()
-                found = (core.directory.get(Enrolment, each) for each in ids if doors)
+                if not (doors and isinstance(change, RecordsChanged)):
+                    continue
+                found = (core.directory.get(Enrolment, each) for each in dict.fromkeys(change.ids))
                 fingers = [each.id for each in found if each and each.modality == MODALITY]
-                # Nobody is waiting to hear about a backlog.
-                for finger in fingers if len(fingers) + len(changes) < BACKLOG else ():
+                if len(fingers) + len(changes) >= BACKLOG:
+                    continue
+                for finger in fingers:
                     newest = list(shortfalls.items())[1 - ENROLMENTS_REPORTED :]
                     shortfalls = dict([*newest, (finger, await sensors.check(finger))])
                     follower.wake()
-
-
-def shortfalls_elsewhere(site: Site, enrolment: Enrolment) -> list[str]:
-    """Warnings that name each door of another gateway that has not taken a new enrolment."""
-    if enrolment.modality != MODALITY:
-        return []
-    deadline = time.monotonic() + ANSWERS_SECONDS
-    try:
-        with site.connect() as connection:
-            while True:
-                others = [
-                    each
-                    for each in list_gateways(connection, site.key)
-                    if each.name != site.membership.gateway and each.state != "withdrawn"
-                ]
-                is_awaited = any(
-                    each.is_in_contact
-                    and each.report.sensor_doors
-                    and enrolment.id not in each.report.shortfalls
-                    for each in others
-                )
-                if not is_awaited or time.monotonic() > deadline:
-                    return [text for each in others for text in _warnings(each, enrolment.id)]
-                time.sleep(ASKING_EVERY_SECONDS)
-    except SiteError as error:
-        return [f"it is not known whether other gateways' sensors took it: {error}"]
-
-
-def _warnings(gateway: Listed, enrolment: str) -> list[str]:
-    unanswered = [
-        f"door {door}: its gateway {gateway.name} has not said whether the sensor took it"
-        for door in gateway.report.sensor_doors
-    ]
-    return gateway.report.shortfalls.get(enrolment, unanswered)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from inkridge.core import Core
 
+DAY_SECONDS = 86_400
 SAVED_EVERY_SECONDS = 60.0
 RECENT_SECONDS = 30.0
 

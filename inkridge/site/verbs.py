@@ -7,9 +7,9 @@ from msgspec import Meta
 from inkridge.admin.audit import Query, describe, resolved
 from inkridge.admin.verbs import Arguments, Call, Standing, verb
 from inkridge.settings import Name
-from inkridge.site.invitation import Invitation, invite
-from inkridge.site.member import Site
-from inkridge.site.register import list_gateways
+from inkridge.site.gateways import list_gateways
+from inkridge.site.setup.invitation import Invitation, invite
+from inkridge.site.site import Site
 from inkridge.site.writing import repair
 from streamer.errors import BadInput
 
@@ -37,7 +37,7 @@ class Repairing(Arguments, frozen=True, kw_only=True):
 @verb("site.gateways")
 def gateways(call: Call, arguments: Arguments) -> dict[str, Any]:
     site = _site(call)
-    with site.visit() as connection:
+    with site.uplink.visit() as connection:
         listed = list_gateways(connection, site.key)
         [(keep_days,)] = connection.execute("SELECT audit_keep_days FROM site")
     return {
@@ -51,6 +51,7 @@ def gateways(call: Call, arguments: Arguments) -> dict[str, Any]:
                 "silent_seconds": each.silent_seconds and round(each.silent_seconds, 1),
                 "changes_behind": each.changes_behind,
                 "audit_waiting": each.report.audit_waiting,
+                "samples_waiting": each.report.samples_waiting,
                 "doors": each.doors,
                 "problem": each.report.problem,
             }
@@ -62,7 +63,7 @@ def gateways(call: Call, arguments: Arguments) -> dict[str, Any]:
 @verb("site.audit", Standing.OWNER)
 def list_records(call: Call, arguments: SiteQuery) -> dict[str, Any]:
     site, wanted = _site(call), resolved(call, arguments.where)
-    with site.visit() as connection:
+    with site.uplink.visit() as connection:
         found = site.trail.search(connection, wanted, arguments.gateway)
     return {
         "records": [
@@ -76,7 +77,7 @@ def list_records(call: Call, arguments: SiteQuery) -> dict[str, Any]:
 @verb("gateways.invite", Standing.OWNER)
 def invite_gateway(call: Call, arguments: Rights) -> Invitation:
     site, gateway, may_edit = _site(call), arguments.gateway, arguments.may_edit
-    with site.visit() as connection:
+    with site.uplink.visit() as connection:
         key, sequence = site.membership.key, site.replica.highest
         invitation = invite(connection, site.settings, key, gateway, may_edit, sequence)
     call.core.audit("change", "site.invite", actor=call.actor, gateway=gateway, may_edit=may_edit)
@@ -105,7 +106,7 @@ def keep_audit(call: Call, arguments: Retention) -> dict[str, Any]:
 def repair_site(call: Call, arguments: Repairing) -> dict[str, Any]:
     site = _site(call)
     replica = site.replica
-    with call.core.editing, site.visit() as connection:
+    with call.core.editing, site.uplink.visit() as connection:
         members = [each for each in list_gateways(connection, site.key) if each.state == "member"]
         ahead = [each.name for each in members if each.position > replica.head.sequence]
         if ahead and not arguments.force:
@@ -131,7 +132,7 @@ def _refuse_self(call: Call, gateway: str) -> None:
 
 
 def _run(call: Call, name: str, statement: str, **values: Any) -> dict[str, Any]:
-    with _site(call).visit() as connection:
+    with _site(call).uplink.visit() as connection:
         connection.execute(statement, *values.values())
     call.core.audit("change", name, actor=call.actor, **values)
     return values

@@ -8,9 +8,10 @@ import msgspec
 
 from inkridge.site.connection import Connection
 from inkridge.site.errors import Mismatch
-from inkridge.site.following import catch_up, read_head
+from inkridge.site.pages import in_pages
+from inkridge.site.reading import catch_up, read_head
 from inkridge.site.replica import ENROLMENTS_AT_ONCE, Arrival, Replica
-from inkridge.site.sealing import Entry, Head, Label, combined
+from inkridge.site.sealing import Entry, Head, Label, combined, samples_place
 from inkridge.store.records import Enrolment, Record, Samples
 
 CHANNEL = "inkridge"
@@ -48,9 +49,9 @@ def drafts_of(
 class Turn:
     """One transaction's entries."""
 
-    def __init__(self, replica: Replica, site: Connection, head: Head) -> None:
+    def __init__(self, replica: Replica, connection: Connection, head: Head) -> None:
         self._replica = replica
-        self._site = site
+        self._connection = connection
         self.head = head
         self.arrivals: list[Arrival] = []
 
@@ -61,33 +62,35 @@ class Turn:
             sequence += 1
             label = Label.new(record_id, sequence, Enrolment.kind in entry.records)
             marks += [key.mark(label.place), b"" if is_repair else self._replica.mark_of(record_id)]
-            sealed = key.seal(samples, f"samples/{record_id}") if samples else None
+            sealed = key.seal(samples, samples_place(record_id)) if samples else None
             rows.append((*label, key.seal(entry, label.place), sealed))
             if not is_repair:
                 self.arrivals.append(Arrival(label, entry, samples))
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            self._site.execute_each(
+        for page in in_pages(rows, ROWS_AT_ONCE):
+            self._connection.execute_each(
                 """INSERT INTO entries VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT (id) DO UPDATE
                 SET sequence = excluded.sequence, stamp = excluded.stamp, body = excluded.body,
                     is_enrolment = excluded.is_enrolment, samples = CASE WHEN excluded.is_enrolment
                         THEN coalesce(excluded.samples, entries.samples) END""",
-                rows[start : start + ROWS_AT_ONCE],
+                page,
             )
         self.head = Head(sequence, self.head.floor, combined(*marks))
 
     def announce(self) -> None:
-        self._site.execute("UPDATE head SET body = %s", self._replica.key.seal(self.head, "head"))
-        self._site.execute(f"NOTIFY {CHANNEL}")
+        self._connection.execute(
+            "UPDATE head SET body = %s", self._replica.key.seal(self.head, "head")
+        )
+        self._connection.execute(f"NOTIFY {CHANNEL}")
 
 
 @contextmanager
-def taking_turn(replica: Replica, site: Connection) -> Iterator[Turn]:
+def taking_turn(replica: Replica, connection: Connection) -> Iterator[Turn]:
     """Hold the core's `editing`. Inside, the replica is current and nobody else can write."""
-    catch_up(replica, site)
-    with site.transaction():
-        if read_head(replica, _lock_head(site)) != replica.head:
-            catch_up(replica, site)
-        turn = Turn(replica, site, replica.head)
+    catch_up(replica, connection)
+    with connection.transaction():
+        if read_head(replica, _lock_head(connection)) != replica.head:
+            catch_up(replica, connection)
+        turn = Turn(replica, connection, replica.head)
         yield turn
         turn.announce()
     replica.release(arrival.label.id for arrival in turn.arrivals)
@@ -95,27 +98,26 @@ def taking_turn(replica: Replica, site: Connection) -> Iterator[Turn]:
     replica.reach(turn.head)
 
 
-def repair(replica: Replica, site: Connection) -> int:
+def repair(replica: Replica, connection: Connection) -> int:
     """Make the site hold what this gateway holds. Says how many entries that it lacked went."""
-    with site.transaction():
-        highest, rows = replica.highest, _lock_head(site)
+    with connection.transaction():
+        highest, rows = replica.highest, _lock_head(connection)
         with suppress(Mismatch):
             highest = max(highest, read_head(replica, rows).sequence)
         start = (highest // REPAIR_STRIDE + 1) * REPAIR_STRIDE
         known = {record_id: version.sequence for record_id, version in replica.versions.items()}
-        listed = site.execute("SELECT id, sequence FROM entries")
+        listed = connection.execute("SELECT id, sequence FROM entries")
         unseen = sum(sequence > known.get(record_id, -1) for record_id, sequence in listed)
         ids = list(known)
-        site.execute("DELETE FROM entries WHERE id <> ALL (%s)", ids)
-        turn = Turn(replica, site, Head(start, start + 1))
-        for first in range(0, len(ids), ENROLMENTS_AT_ONCE):
-            page = ids[first : first + ENROLMENTS_AT_ONCE]
+        connection.execute("DELETE FROM entries WHERE id <> ALL (%s)", ids)
+        turn = Turn(replica, connection, Head(start, start + 1))
+        for page in in_pages(ids, ENROLMENTS_AT_ONCE):
             turn.write([Draft(each, *replica.stored(each)) for each in page], is_repair=True)
         turn.announce()
-    catch_up(replica, site)
+    catch_up(replica, connection)
     return unseen
 
 
-def _lock_head(site: Connection) -> list[Sequence[bytes]]:
-    site.execute("SELECT require_editor()")
-    return site.execute("SELECT body FROM head FOR UPDATE")
+def _lock_head(connection: Connection) -> list[Sequence[bytes]]:
+    connection.execute("SELECT require_editor()")
+    return connection.execute("SELECT body FROM head FOR UPDATE")

@@ -7,8 +7,10 @@ import msgspec
 from inkridge.admin.client import local_caller
 from inkridge.home import Home
 from inkridge.initialise import initialise
-from inkridge.site import joining
-from inkridge.site.invitation import Invitation
+from inkridge.site.setup import joining
+from inkridge.site.setup.founding import found
+from inkridge.site.setup.invitation import Invitation
+from inkridge.site.setup.stopped import stopped_gateway
 from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Person
 from streamer.clock import SystemClock
@@ -51,7 +53,7 @@ class Box:
         campus.boxes.append(self)
 
     def stopped(self):
-        return joining.stopped_gateway(self.home, None, self.clock)
+        return stopped_gateway(self.home, None, self.clock)
 
     @contextmanager
     def core(self):
@@ -109,7 +111,7 @@ class Campus:
         self.first = box
         with box.stopped() as core:
             address = f"postgresql://keeper@{box.address}"
-            joining.found(core, address, self.postgres.ca_file, OWNER_PASSWORD)
+            found(core, address, self.postgres.ca_file, OWNER_PASSWORD)
         return box
 
     def invitation(self, box, may_edit=True):

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from inkridge.site import connection, follower, service
+from inkridge.site import connection, follower, sensor_reports
 from tests import dial
 from tests.site.campus import Campus
 from tests.site.postgres import Postgres
@@ -21,7 +21,7 @@ def campus(postgres, mosquitto, tmp_path, monkeypatch):
     monkeypatch.setattr(follower, "HEARTBEAT_SECONDS", 0.25)
     # A loaded machine must not pass for a broken network.
     monkeypatch.setitem(connection._LIMITS, "connect_timeout", 60)
-    monkeypatch.setattr(service, "ANSWERS_SECONDS", 60)
+    monkeypatch.setattr(sensor_reports, "ANSWERS_SECONDS", 60)
     with closing(Campus(postgres, mosquitto, tmp_path)) as made:
         yield made
 

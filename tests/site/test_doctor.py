@@ -1,6 +1,6 @@
 import json
 
-from inkridge.site.settings_table import remove_table
+from inkridge.site.setup.settings_table import remove_table
 from tests.site.test_joining import cli
 
 

@@ -107,7 +107,7 @@ def test_policy_may_name_any_door_of_the_site(campus, office):
 
 
 def test_the_database_itself_keeps_a_door_only_gateway_from_editing(campus, office):
-    with campus.add("lab", may_edit=False).core() as lab, lab.site.visit() as site:
+    with campus.add("lab", may_edit=False).core() as lab, lab.site.uplink.visit() as site:
         with pytest.raises(BadInput, match="doors only"):
             lab.call("people.add", name="Bo")
         for statement in (
@@ -142,7 +142,7 @@ def test_a_gateways_rights_can_be_changed(campus, office):
 
 
 def test_withdrawal_ends_even_a_connection_that_holds_a_lock(campus, office):
-    with campus.add("lab").core() as lab, lab.site.visit() as site:
+    with campus.add("lab").core() as lab, lab.site.uplink.visit() as site:
         assert site.execute("SELECT id FROM entries")
         site.execute("BEGIN")
         site.execute("SELECT check_in(1000, '', 0, NULL)")

@@ -8,9 +8,9 @@ from inkridge.backup.archive import Archive
 from inkridge.backup.restoring import restore_backup
 from inkridge.backup.saving import save_backup
 from inkridge.cli import main
-from inkridge.site import joining
 from inkridge.site.errors import SiteError
-from inkridge.site.settings_table import remove_table
+from inkridge.site.setup import joining
+from inkridge.site.setup.settings_table import remove_table
 from streamer.errors import BadInput
 from tests.site.postgres import OWNER_PASSWORD, make_certificate
 

@@ -235,7 +235,7 @@ async def test_a_door_renamed_to_another_gateways_admits_nobody(campus, office):
     text = lab.home.settings.read_text()
     lab.home.settings.write_text(f"{text}[doors.office]")
     async with lab.running() as door:
-        await until(lambda: door.site.standing.doors_taken)
+        await until(lambda: door.site.uplink.terms.doors_taken)
         assert door.core.objection(door.person("Ada"), "office") == "no_access"
         assert await door.turn(1) == "match"
 
@@ -244,8 +244,8 @@ async def test_a_lasting_fault_in_shipping_is_one_alarm_and_holds_up_no_revocati
     lab = campus.add("lab")
     campus.sql("ALTER TABLE audit ADD CONSTRAINT full_disk CHECK (false)")
     async with lab.running() as door:
-        visit = door.site.standing.visit
-        await until(lambda: door.site.standing.visit > visit + 3)
+        visit = door.site.uplink.terms.visit
+        await until(lambda: door.site.uplink.terms.visit > visit + 3)
         await asyncio.to_thread(office, "people.disable", person="Ada")
         await until(lambda: not door.person("Ada").enabled)
         assert (await alarms(door)).count("site_cut_off") == 1

@@ -13,7 +13,7 @@ NEWEST = "sequence = (SELECT max(sequence) FROM entries)"
 def test_the_database_holds_only_ciphertext_and_erasure_empties_it(campus, office):
     lab = campus.add("lab")
     enrolment = office.enroll("Bartholomew", 2)
-    with office.core() as core, core.site.visit() as site:
+    with office.core() as core, core.site.uplink.visit() as site:
         core.site.trail.ship(site)
         [sample] = core.store.changes.read(Samples, enrolment["id"]).encoded
     tables = ("entries", "audit", "gateways")
@@ -71,7 +71,7 @@ def test_a_history_that_forked_after_a_restore_is_noticed(campus, office):
 
 
 def test_an_altered_audit_record_shows_as_forged(campus, office):
-    with office.core() as core, core.site.visit() as site:
+    with office.core() as core, core.site.uplink.visit() as site:
         core.site.trail.ship(site)
     campus.sql("UPDATE audit SET gateway = 'lab' WHERE number = 1")
     results = [each["result"] for each in office("site.audit")["records"]]

@@ -8,14 +8,17 @@ from inkridge.site.connection import Connection
 from inkridge.site.errors import Mismatch
 from inkridge.site.membership import SHIPPED
 from inkridge.site.sealing import SiteKey
+from inkridge.site.silence import DAY_SECONDS
 from inkridge.store.audit import AuditFilter, AuditRecord
 
 SHIPPED_AT_ONCE = 500
 
 _SEARCHABLE = ("kind", "door", "person", "result", "reason")
+_LATEST_TIME = 1 << 33
+"""A forged time past this could not be shown as a date."""
 
 
-class Trail:
+class AuditTrail:
     def __init__(self, core: Core, key: SiteKey, gateway: str) -> None:
         self._core = core
         self._key = key
@@ -28,7 +31,7 @@ class Trail:
         with self._core.lock:
             return max(0, self._core.store.audit.last_number - self.shipped)
 
-    def ship(self, site: Connection) -> bool:
+    def ship(self, connection: Connection) -> bool:
         """Send a page, and say whether more may wait. The site ignores one that it has."""
         with self._core.lock:
             page = self._core.store.audit.linked_after(self.shipped, SHIPPED_AT_ONCE)
@@ -44,35 +47,36 @@ class Trail:
             )
             for record, link in page
         ]
-        site.execute_each(
+        connection.execute_each(
             f"""INSERT INTO audit (gateway, link, time, {", ".join(_SEARCHABLE)}, body)
             VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING""",
             rows,
         )
-        self._pass(page[-1][0].number)
+        self._note_shipped(page[-1][0].number)
         return len(page) == SHIPPED_AT_ONCE
 
-    def check_arrival(self, site: Connection) -> None:
+    def check_arrival(self, connection: Connection) -> None:
         """If the site has lost the last record shipped, ship again all that it should keep."""
         with self._core.lock:
             page = self._core.store.audit.linked_after(self.shipped - 1, 1) if self.shipped else []
-        [(keep_days, is_there)] = site.execute(
+        [(keep_days, is_there)] = connection.execute(
             """SELECT audit_keep_days, EXISTS (SELECT FROM audit WHERE gateway = %s AND link = %s)
             FROM site""",
             *(self._gateway, page[0][1] if page else b""),
         )
         if page and page[0][0].number == self.shipped and not is_there:
-            since = datetime.fromtimestamp(max(0, self._core.clock.wall() - keep_days * 86400), UTC)
+            oldest_kept = self._core.clock.wall() - keep_days * DAY_SECONDS
+            since = datetime.fromtimestamp(max(0, oldest_kept), UTC)
             with self._core.lock:
                 first = self._core.store.audit.query(
                     AuditFilter(since=since, newest_first=False, limit=1)
                 )
                 self.shipped = min([self.shipped, *(record.number - 1 for record in first)])
-                self._pass(self.shipped)
+                self._note_shipped(self.shipped)
 
     def note_pruning(self, pruned: range) -> None:
         if lost := range(max(pruned.start, self.shipped + 1), pruned.stop):
-            self._pass(lost[-1])
+            self._note_shipped(lost[-1])
             self._core.raise_alarm(
                 "site_audit_lost",
                 f"audit records {lost[0]} to {lost[-1]} never reached the site: "
@@ -80,7 +84,7 @@ class Trail:
             )
 
     def search(
-        self, site: Connection, wanted: AuditFilter, gateway: str | None
+        self, connection: Connection, wanted: AuditFilter, gateway: str | None
     ) -> list[tuple[int, str, AuditRecord]]:
         """The site's number, the gateway and the record, in order of time."""
         conditions: dict[str, Any] = {
@@ -94,7 +98,7 @@ class Trail:
             conditions[f"(time, number) {sign} ({neighbour})"] = number or None
         given = {text: value for text, value in conditions.items() if value is not None}
         order = "DESC" if wanted.newest_first else "ASC"
-        rows = site.execute(
+        rows = connection.execute(
             f"""SELECT number, gateway, link, time, body FROM audit
             WHERE {" AND ".join(given) or "true"} ORDER BY time {order}, number {order} LIMIT %s""",
             *(*given.values(), wanted.limit),
@@ -105,15 +109,16 @@ class Trail:
         try:
             return self._key.open(body, f"audit/{gateway}/{link.hex()}", AuditRecord)
         except Mismatch:
-            time = time if 0 <= time < 1 << 33 else 0.0
+            time = time if 0 <= time < _LATEST_TIME else 0.0
             return AuditRecord(0, time, "alarm", None, None, "forged", "no gateway wrote this", {})
 
-    def _pass(self, number: int) -> None:
+    def _note_shipped(self, number: int) -> None:
         with self._core.lock:
             self.shipped = max(self.shipped, number)
             self._core.store.database.set(SHIPPED, self.shipped)
 
     def _tag(self, name: str, value: str | None) -> int | None:
+        """A keyed hash, by which the database finds a value that it cannot read."""
         if value is None:
             return None
         return int.from_bytes(self._key.mark(f"audit/{name}/{value}")[:8], signed=True)

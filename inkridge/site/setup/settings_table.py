@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from inkridge.site.invitation import Invitation
+from inkridge.site.setup.invitation import Invitation
 from streamer.errors import BadInput
 from streamer.files import replacing
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from inkridge.site.connection import Connection
 from inkridge.site.errors import Mismatch, SiteError
+from inkridge.site.pages import in_pages
 from inkridge.site.replica import ENROLMENTS_AT_ONCE, Arrival, Replica
-from inkridge.site.sealing import Entry, Head, Label, combined
+from inkridge.site.sealing import Entry, Head, Label, combined, samples_place
 
 POLICY_PER_QUERY = 5000
-SAMPLES_AT_ONCE = 10
+SAMPLES_AT_ONCE = 4
 MOST_TRIES = 20
 
 
@@ -24,58 +25,58 @@ def read_head(replica: Replica, rows: Sequence[Sequence[bytes]]) -> Head:
     return replica.key.open(rows[0][0], "head", Head)
 
 
-def is_current(replica: Replica, site: Connection) -> bool:
-    head = read_head(replica, site.execute("SELECT body FROM head"))
+def is_current(replica: Replica, connection: Connection) -> bool:
+    head = read_head(replica, connection.execute("SELECT body FROM head"))
     return head == replica.head and head.sequence >= replica.highest
 
 
-def catch_up(replica: Replica, site: Connection, seconds: float = math.inf) -> bool:
+def catch_up(replica: Replica, connection: Connection, seconds: float = math.inf) -> bool:
     """Hold the core's `editing`. False if, after `seconds`, there are enrolments still to come."""
     deadline = time.monotonic() + seconds
     for _ in range(MOST_TRIES):
         try:
-            return _catch_up(replica, site, deadline)
+            return _catch_up(replica, connection, deadline)
         except _Overtaken:
             continue
     raise SiteError("the site's entries kept changing while they were read")
 
 
-def fetch_samples(replica: Replica, site: Connection, ids: Sequence[str]) -> None:
-    rows = site.execute(
-        "SELECT id, samples FROM entries WHERE id = ANY (%s) AND samples IS NOT NULL", list(ids)
-    )
-    samples = {each: replica.key.open(sealed, f"samples/{each}", bytes) for each, sealed in rows}
-    with replica.core.editing:
-        replica.take_samples(samples)
+def fetch_samples(replica: Replica, connection: Connection) -> int:
+    """A few of those that a long catching up left for later. Says how many it asked for."""
+    if ids := replica.next_awaiting_samples(SAMPLES_AT_ONCE):
+        found = dict(connection.execute("SELECT id, samples FROM entries WHERE id = ANY (%s)", ids))
+        with replica.core.editing:
+            for each in ids:
+                replica.take_samples(each, _open_samples(replica, each, found.pop(each, None)))
+    return len(ids)
 
 
-def _catch_up(replica: Replica, site: Connection, deadline: float) -> bool:
-    head, labels, strays = _listing(replica, site)
+def _catch_up(replica: Replica, connection: Connection, deadline: float) -> bool:
+    head, labels, strays = _listing(replica, connection)
     policy = [label for label in labels if not label.is_enrolment]
     arrivals = []
-    for start in range(0, len(policy), POLICY_PER_QUERY):
-        arrivals += _fetch(replica, site, policy[start : start + POLICY_PER_QUERY], False)
+    for page in in_pages(policy, POLICY_PER_QUERY):
+        arrivals += _fetch(replica, connection, page, with_samples=False)
     replica.take(arrivals)
     replica.drop(strays)
-    enrolments = [label for label in labels if label.is_enrolment]
-    # Samples are a hundred times the size of templates, so in a long backlog they come later.
-    with_samples = len(enrolments) <= ENROLMENTS_AT_ONCE
-    for start in range(0, len(enrolments), ENROLMENTS_AT_ONCE):
-        if start and time.monotonic() > deadline:
+    pages = in_pages([label for label in labels if label.is_enrolment], ENROLMENTS_AT_ONCE)
+    # Samples are thirty times the size of templates, so in a long backlog they come later.
+    is_backlog = len(pages) > 1
+    for number, page in enumerate(pages):
+        if number and time.monotonic() > deadline:
             return False
-        page = enrolments[start : start + ENROLMENTS_AT_ONCE]
-        arrivals = _fetch(replica, site, page, with_samples)
-        if not with_samples and any(replica.needs_samples(each.entry) for each in arrivals):
-            arrivals = _fetch(replica, site, page, True)
+        arrivals = _fetch(replica, connection, page, with_samples=not is_backlog)
+        if is_backlog and any(replica.needs_samples(each.entry) for each in arrivals):
+            arrivals = _fetch(replica, connection, page, with_samples=True)
         replica.take(arrivals)
     replica.reach(head)
     return True
 
 
-def _listing(replica: Replica, site: Connection) -> tuple[Head, list[Label], list[str]]:
+def _listing(replica: Replica, connection: Connection) -> tuple[Head, list[Label], list[str]]:
     """The head, the entries that are new here, and the ids that the site does not have."""
     # One statement, so that both parts come from one snapshot.
-    rows = site.execute(
+    rows = connection.execute(
         """SELECT body, NULL, NULL, NULL, NULL FROM head UNION ALL
         SELECT NULL, id, sequence, stamp, is_enrolment FROM entries WHERE sequence > %s""",
         replica.head.sequence,
@@ -100,9 +101,9 @@ def _listing(replica: Replica, site: Connection) -> tuple[Head, list[Label], lis
 
 
 def _fetch(
-    replica: Replica, site: Connection, labels: Sequence[Label], with_samples: bool
+    replica: Replica, connection: Connection, labels: Sequence[Label], with_samples: bool
 ) -> list[Arrival]:
-    rows = site.execute(
+    rows = connection.execute(
         "SELECT id, stamp, body, CASE WHEN %s THEN samples END FROM entries WHERE id = ANY (%s)",
         *(with_samples, [label.id for label in labels]),
     )
@@ -112,6 +113,10 @@ def _fetch(
         if (label.id, label.stamp) not in found:
             raise _Overtaken
         body, sealed = found[label.id, label.stamp]
-        samples = replica.key.open(sealed, f"samples/{label.id}", bytes) if sealed else None
+        samples = _open_samples(replica, label.id, sealed)
         arrivals.append(Arrival(label, replica.key.open(body, label.place, Entry), samples))
     return arrivals
+
+
+def _open_samples(replica: Replica, record_id: str, sealed: bytes | None) -> bytes | None:
+    return replica.key.open(sealed, samples_place(record_id), bytes) if sealed else None

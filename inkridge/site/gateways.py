@@ -1,5 +1,6 @@
 """The site's list of gateways, and what each says of itself."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,13 +18,24 @@ class Report(msgspec.Struct, frozen=True):
     is_running: bool = False
     problem: str | None = None
     audit_waiting: int = 0
+    samples_waiting: int = 0
     sensor_doors: tuple[str, ...] = ()
     """Where a fingerprint module matches by itself."""
     shortfalls: dict[str, list[str]] = {}
     """For each of the newest fingerprint enrolments, the sensors that could not take it."""
 
+    def sealed(self, key: SiteKey, gateway: str) -> bytes:
+        return key.seal(self, f"report/{gateway}")
 
-class Listed(NamedTuple):
+    @staticmethod
+    def opened(key: SiteKey, gateway: str, sealed: bytes | None) -> "Report":
+        """An empty one, if the gateway has made none or it was altered."""
+        with suppress(Mismatch):
+            return key.open(sealed or b"", f"report/{gateway}", Report)
+        return Report()
+
+
+class ListedGateway(NamedTuple):
     name: str
     may_edit: bool
     state: str
@@ -40,18 +52,17 @@ class Listed(NamedTuple):
         return self.state == "member" and is_recent and is_following
 
 
-def list_gateways(site: Connection, key: SiteKey) -> list[Listed]:
-    rows = site.execute(
+def list_gateways(connection: Connection, key: SiteKey) -> list[ListedGateway]:
+    rows = connection.execute(
         """SELECT name, may_edit, state, extract(epoch FROM now() - seen_at)::float8, position,
             CASE WHEN state = 'member'
                 THEN (SELECT count(*) FROM entries WHERE sequence > position) ELSE 0 END,
             ARRAY(SELECT name FROM doors WHERE gateway = gateways.name ORDER BY name), report
         FROM gateways ORDER BY name"""
     )
-    return [Listed._make((*row[:-1], _report(key, row[0], row[-1]))) for row in rows]
+    return [ListedGateway._make((*row[:-1], Report.opened(key, row[0], row[-1]))) for row in rows]
 
 
-def _report(key: SiteKey, gateway: str, sealed: bytes | None) -> Report:
-    with suppress(Mismatch):
-        return key.open(sealed or b"", f"report/{gateway}", Report)
-    return Report()
+def claim_doors(connection: Connection, doors: Iterable[str]) -> dict[str, str]:
+    """Returns those of the names that are another gateway's, each with that gateway."""
+    return dict(connection.execute("SELECT * FROM claim_doors(%s)", list(doors)))

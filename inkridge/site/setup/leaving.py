@@ -1,14 +1,15 @@
-"""Leaving a site. The gateway is stopped meanwhile."""
+"""Leaving a site. Until its last step, an interruption leaves the gateway a member."""
 
 from typing import Any
 
 from inkridge.core import Core
+from inkridge.progress import progress_bar, working
 from inkridge.site.errors import SiteError
-from inkridge.site.following import SAMPLES_AT_ONCE, catch_up, fetch_samples
-from inkridge.site.joining import ACTOR
-from inkridge.site.member import Site
 from inkridge.site.membership import Membership, forget_site
-from inkridge.site.settings_table import remove_table
+from inkridge.site.reading import catch_up, fetch_samples
+from inkridge.site.setup.settings_table import remove_table
+from inkridge.site.setup.stopped import ACTOR
+from inkridge.site.site import Site
 from inkridge.store.records import Person
 from streamer.errors import BadInput
 
@@ -38,19 +39,22 @@ def leave(core: Core) -> dict[str, Any]:
 
 
 def _take_leave(site: Site) -> None:
-    with site.core.editing, site.visit() as connection:
+    with site.core.editing, site.uplink.visit() as connection:
         others = "SELECT may_edit FROM gateways WHERE state = 'member' AND name <> %s"
         rights = {may_edit for (may_edit,) in connection.execute(others, site.membership.gateway)}
-        if site.standing.may_edit and rights == {False}:
+        if site.uplink.terms.may_edit and rights == {False}:
             raise BadInput(
                 "no other gateway administers the site, so nobody could revoke at its doors: "
                 "first run `inkridge site allow NAME --administering`, or withdraw them"
             )
-        catch_up(site.replica, connection)
-        site.send_held(connection)
-        lacking = site.replica.lacking_samples()
-        for start in range(0, len(lacking), SAMPLES_AT_ONCE):
-            fetch_samples(site.replica, connection, lacking[start : start + SAMPLES_AT_ONCE])
-        while site.trail.ship(connection):
-            pass
+        with working("Catching up with the site"):
+            catch_up(site.replica, connection)
+            site.editor.send_held(connection)
+        if awaited := len(site.replica.awaiting_samples):
+            with progress_bar("Fetching samples") as advance:
+                while fetched := fetch_samples(site.replica, connection):
+                    advance(fetched / awaited)
+        with working("Sending audit records"):
+            while site.trail.ship(connection):
+                pass
         connection.execute("SELECT withdraw(%s)", site.membership.gateway)

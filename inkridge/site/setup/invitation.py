@@ -43,13 +43,23 @@ class Invitation(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def invite(
-    site: Connection, settings: SiteSettings, key: bytes, gateway: str, edits: bool, sequence: int
+    connection: Connection,
+    settings: SiteSettings,
+    key: bytes,
+    gateway: str,
+    may_edit: bool,
+    sequence: int,
 ) -> Invitation:
     password, secret = secrets.token_urlsafe(32), os.urandom(KEY_BYTES)
     authority = settings.ca_file.read_text() if settings.ca_file else None
-    [(role,)] = site.execute(
+    [(role,)] = connection.execute(
         "SELECT invite(%s, %s, %s, %s)",
-        *(gateway, edits, site.verifier(password), SiteKey(secret).seal(key, "invitation")),
+        *(
+            gateway,
+            may_edit,
+            connection.verifier(password),
+            SiteKey(secret).seal(key, "invitation"),
+        ),
     )
     return Invitation(
         gateway=gateway,

@@ -1,0 +1,85 @@
+"""How long the samples take to follow a gateway that has joined a site, at two sizes.
+
+The gateway is `inkridge run`, with an emulated R503, and its store is on disk. Give other sizes as
+arguments: each thousand people take 1.4 GB of disk.
+"""
+
+import asyncio
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.speed.site import populate, say
+from devices.ef01.emulator import Ef01Emulator
+from inkridge.store.records import Enrolment, Samples
+from inkridge.store.store import Store
+from tests.command_line import PROGRAM
+from tests.mosquitto import Mosquitto
+from tests.site.campus import Campus, module_door
+from tests.site.postgres import Postgres
+
+SIZES = (500, 2000)
+LOOKING_EVERY_SECONDS = 0.5
+
+
+def cpu_seconds(pid):
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def megabytes(pid, field):
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+
+def lacks_samples(box):
+    with closing(Store.open(box.home, read_only=True)) as store:
+        return bool(store.changes.ids_lacking(Enrolment, Samples))
+
+
+def watch(box, people):
+    environment = os.environ | {"INKRIDGE_HOME": str(box.home.folder)}
+    with subprocess.Popen([*PROGRAM, "run"], env=environment, stderr=subprocess.DEVNULL) as gateway:
+        try:
+            while not (box.home.folder / "admin.sock").exists():
+                assert gateway.poll() is None
+                time.sleep(0.01)
+            # This forgets the peak of the start.
+            Path(f"/proc/{gateway.pid}/clear_refs").write_text("5")
+            began, cpu = time.monotonic(), cpu_seconds(gateway.pid)
+            before = megabytes(gateway.pid, "VmRSS")
+            while lacks_samples(box):
+                time.sleep(LOOKING_EVERY_SECONDS)
+            took, cpu = time.monotonic() - began, cpu_seconds(gateway.pid) - cpu
+            peak = megabytes(gateway.pid, "VmHWM")
+        finally:
+            gateway.terminate()
+    say(f"the samples of {people:,} people", f"{took:.1f} s, {cpu:.1f} s of CPU")
+    say("  the gateway's memory", f"{before:.0f} MB when ready, {peak:.0f} MB at the peak")
+
+
+async def measure(campus, people):
+    populate(campus, people, with_samples=True)
+    async with Ef01Emulator(campus.folder / "lobby") as sensor:
+        box = campus.add("lobby", may_edit=False, tables=module_door(sensor))
+        await asyncio.to_thread(watch, box, people)
+
+
+def main():
+    logging.disable(logging.ERROR)
+    with Postgres() as postgres:
+        for people in map(int, sys.argv[1:] or SIZES):
+            with (
+                tempfile.TemporaryDirectory() as name,
+                Mosquitto(Path(name)) as broker,
+                closing(Campus(postgres, broker, Path(name), has_cables=False)) as campus,
+            ):
+                asyncio.run(measure(campus, people))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Founding, joining and leaving a site, and the invitations to it."""

@@ -1,0 +1,96 @@
+"""A gateway's part in its site, as the rest of the gateway sees it."""
+
+from typing import Any
+
+from inkridge.contract.reasons import Reason
+from inkridge.core import Core
+from inkridge.settings import SiteSettings
+from inkridge.site.audit_trail import AuditTrail
+from inkridge.site.editor import Editor
+from inkridge.site.errors import SiteError
+from inkridge.site.membership import Membership
+from inkridge.site.reading import catch_up
+from inkridge.site.replica import Replica
+from inkridge.site.sealing import SiteKey
+from inkridge.site.silence import DAY_SECONDS, Silence
+from inkridge.site.uplink import Uplink
+from inkridge.store.records import Group, Person
+from streamer.errors import BadInput
+
+
+class Site:
+    def __init__(self, core: Core, settings: SiteSettings, membership: Membership) -> None:
+        self.core = core
+        self.settings = settings
+        self.membership = membership
+        self.key = SiteKey(membership.key)
+        self.replica = Replica(core, self.key)
+        self.uplink = Uplink(self.replica, settings, membership)
+        self.editor = Editor(self.replica, self.uplink)
+        self.trail = AuditTrail(core, self.key, membership.gateway)
+        self.silence = Silence(core)
+        self.problem: SiteError | None = None
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self.silence.seconds > self.settings.offline_days * DAY_SECONDS
+
+    def objection(self, person: Person, door: str | None) -> Reason | None:
+        if door in self.uplink.terms.doors_taken:
+            # The groups that name it were meant for the other gateway's door.
+            return Reason.NO_ACCESS
+        if self.has_lapsed:
+            emergency = self.core.directory.named(Group, self.settings.emergency_group)
+            if not any(group.id in person.groups for group in emergency):
+                return Reason.CUT_OFF
+        return None
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "problem": self.problem and str(self.problem),
+            "silent_seconds": round(self.silence.seconds, 1),
+            "emergency_only": self.has_lapsed,
+            "may_edit": self.uplink.terms.may_edit,
+            "doors_taken": self.uplink.terms.doors_taken,
+            "revocations_waiting": len(self.replica.held),
+            "audit_waiting": self.trail.waiting,
+            "samples_waiting": len(self.replica.awaiting_samples),
+        }
+
+    def doors(self) -> list[str]:
+        """Every door of the site."""
+        with self.uplink.visit() as connection:
+            return [name for (name,) in connection.execute("SELECT name FROM doors ORDER BY name")]
+
+    def refresh(self) -> None:
+        """Catch up once, if the site can be reached, for a command that runs with no gateway."""
+        try:
+            with self.core.editing, self.uplink.visit() as connection:
+                catch_up(self.replica, connection)
+                self.editor.send_held(connection)
+            self.silence.end()
+        except SiteError as error:
+            self.problem = error
+
+
+def site_of(core: Core) -> Site:
+    """For a gateway whose settings or store say that it is in a site. Both must."""
+    settings, membership = core.settings, Membership.of(core.store)
+    if membership is None:
+        raise BadInput(
+            f"{settings.path} has a [site] table, but this gateway is in no site: "
+            "run `inkridge site join`, or remove the table"
+        )
+    if settings.site is None:
+        raise BadInput(
+            f"this gateway is in a site, but {settings.path} has no [site] table: "
+            "put it back, or run `inkridge site leave`"
+        )
+    if not membership.has_joined:
+        raise BadInput("this gateway has not finished joining its site: run `inkridge site join`")
+    if membership.gateway != settings.gateway:
+        raise BadInput(
+            f"this box joined its site as {membership.gateway}, not {settings.gateway}. If its "
+            "card is a copy of another's, empty the state folder, then init and join"
+        )
+    return Site(core, settings.site, membership)

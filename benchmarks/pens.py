@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from devices.hid.emulator import DESCRIPTOR, MAX_PRESSURE, HidPenEmulator
-from devices.hid.link import READ_TIMEOUT_MS
 from devices.pen.events import Transfer
 from streamer.samples import PenTrace
 
@@ -36,8 +35,6 @@ class RemoteTablet(HidPenEmulator):
     def __init__(self) -> None:
         super().__init__()
         self.pen, self._node = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        timeval = struct.pack("ll", *divmod(1000 * READ_TIMEOUT_MS, 1_000_000))
-        self._node.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeval)
 
     def device(self) -> "_Handle":
         return _Handle(self._node)
@@ -46,6 +43,7 @@ class RemoteTablet(HidPenEmulator):
 class _Handle:
     def __init__(self, node: socket.socket) -> None:
         self._node = node
+        self._timeout_ms = 0
 
     def open_path(self, path: bytes) -> None: ...
     def close(self) -> None: ...
@@ -55,6 +53,10 @@ class _Handle:
         return list(DESCRIPTOR)
 
     def read(self, max_length: int, timeout_ms: int = 0) -> list[int]:
+        if timeout_ms not in (0, self._timeout_ms):
+            self._timeout_ms = timeout_ms
+            timeval = struct.pack("ll", *divmod(1000 * timeout_ms, 1_000_000))
+            self._node.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeval)
         try:
             return list(self._node.recv(max_length, 0 if timeout_ms else socket.MSG_DONTWAIT))
         except BlockingIOError:

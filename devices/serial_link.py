@@ -15,6 +15,7 @@ import msgspec
 import serialx
 
 from devices.driver import DeviceFault, DriverSettings, FoundDevice, TapKind
+from streamer.tasks import wait_or_set
 
 BITS_PER_BYTE = 10
 BUFFER_LIMIT = 1 << 20
@@ -87,9 +88,7 @@ class SerialLink:
         if not self._inbox.buffer:
             self._check()
             self._inbox.changed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(timeout):
-                    await self._inbox.changed.wait()
+            await wait_or_set(self._inbox.changed, timeout)
         if not self._inbox.buffer:
             self._check()
         return self.take()

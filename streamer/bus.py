@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from streamer.frames import Frame, FramesLost
+from streamer.tasks import wait_or_set
 
 DEFAULT_CAPACITY = 4096
 
@@ -32,6 +33,13 @@ class Subscription:
             self._filled.clear()
             await self._filled.wait()
         return self._frames.popleft()
+
+    async def next_within(self, seconds: float | None) -> Frame | None:
+        """None if the time runs out. A frame that is queued comes first, even then."""
+        if not self._frames:
+            self._filled.clear()
+            await wait_or_set(self._filled, seconds)
+        return self._frames.popleft() if self._frames else None
 
     def offer(self, frame: Frame) -> None:
         if len(self._frames) >= self._capacity:

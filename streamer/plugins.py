@@ -1,7 +1,6 @@
 """Finds a class by name, importing only the one asked for."""
 
 from collections.abc import Mapping
-from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Generic, TypeVar, cast
 
@@ -18,6 +17,9 @@ class Registry(Generic[T]):
         self._group = group
         self._built_in = built_in
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._built_in or name in self._references()
+
     def names(self) -> list[str]:
         return list(self._references())
 
@@ -29,5 +31,7 @@ class Registry(Generic[T]):
         return cast(type[T], resolve_name(reference))
 
     def _references(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
         added = {point.name: point.value for point in entry_points(group=self._group)}
         return {**added, **self._built_in}

@@ -1,10 +1,12 @@
 """What a person presents: the raw material of every comparison."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+# Administration imports this module too, and starts sooner without NumPy.
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class PenPoint(NamedTuple):
@@ -21,14 +23,14 @@ class PenPoint(NamedTuple):
 class PenTrace:
     """A whole signature: one row per report, with the columns of `PenPoint`, in any units."""
 
-    points: NDArray[np.float64]
+    points: "NDArray[np.float64]"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class GreyImage:
     """An 8-bit picture, with its resolution where that is known."""
 
-    pixels: NDArray[np.uint8]
+    pixels: "NDArray[np.uint8]"
     dpi: float | None = None
 
 

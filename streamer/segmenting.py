@@ -1,6 +1,5 @@
 """The first stage of every chain: a device's stream of frames becomes whole captures."""
 
-import asyncio
 from collections.abc import AsyncIterator
 
 from streamer.bus import Subscription
@@ -26,12 +25,6 @@ async def segment(
     """Run a segmenter on live frames, ticking it when its device falls silent."""
     while True:
         deadline = segmenter.deadline
-        # Queued frames come first: they may predate the deadline.
-        patience = None if deadline is None or len(frames) else deadline - clock.monotonic()
-        try:
-            async with asyncio.timeout(patience):
-                frame = await anext(frames)
-        except TimeoutError:
-            frame = await anext(frames) if len(frames) else Tick(source, clock.monotonic())
-        for whole in segmenter.feed(frame):
+        frame = await frames.next_within(None if deadline is None else deadline - clock.monotonic())
+        for whole in segmenter.feed(frame or Tick(source, clock.monotonic())):
             yield whole

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from devices.camera.steadiness import SteadyViews
 from devices.driver import DeviceFault, Driver, DriverSettings, FoundDevice
-from devices.threads import run_until_stopped
+from devices.threads import finish_in_thread
 from streamer.frames import Capture
 from streamer.samples import GreyImage
 
@@ -60,7 +60,7 @@ class CameraDriver(Driver):
     async def run(self) -> None:
         call_soon = asyncio.get_running_loop().call_soon_threadsafe
         stop = threading.Event()
-        await run_until_stopped(lambda: self._film(stop, call_soon), stop.set)
+        await finish_in_thread(lambda: self._film(stop, call_soon), stop.set)
 
     def _film(self, stop: threading.Event, call_soon: Callable[..., object]) -> None:
         settings, context = self.settings, self.context

@@ -4,7 +4,7 @@ import asyncio
 import errno
 import os
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import msgspec
 
@@ -17,6 +17,7 @@ from devices.pen.events import parse_description
 from devices.pen.identity import UsbPenSettings, found_devices, no_permission, only_tablet
 from devices.pen.timing import BATCH_SECONDS, patience
 from streamer.errors import BadInput
+from streamer.tasks import wait_readable
 
 
 class EvdevPenDriver(PenDriver):
@@ -43,7 +44,7 @@ class EvdevPenDriver(PenDriver):
         return found_devices(pen_nodes(InputKernel.sysfs), os.R_OK)
 
     async def run(self) -> None:
-        clock, loop, readable = self.context.clock, asyncio.get_running_loop(), asyncio.Event()
+        clock = self.context.clock
         with ExitStack() as cleanup:
             node = self._open(cleanup)
             self.begin(msgspec.json.encode(node.capabilities))
@@ -51,14 +52,8 @@ class EvdevPenDriver(PenDriver):
             offset = until - time.monotonic()
             self.receive([(until, node.state())], until)
             self.report_online()
-            cleanup.callback(loop.remove_reader, node.descriptor)
             while True:
-                loop.add_reader(node.descriptor, readable.set)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(patience(last_report, until)):
-                        await readable.wait()
-                loop.remove_reader(node.descriptor)
-                readable.clear()
+                await wait_readable(node.descriptor, patience(last_report, until))
                 before_reading = clock.monotonic()
                 transfers = [(max(at + offset, last_report), data) for at, data in node.read()]
                 if transfers:

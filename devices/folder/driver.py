@@ -13,6 +13,7 @@ from devices.driver import DeviceFault, Driver, DriverContext, DriverSettings
 from devices.folder.inotify import Change, read_changes, watch
 from streamer.errors import BadInput, Refused
 from streamer.frames import Capture, Frame, PoorCapture
+from streamer.tasks import wait_readable
 
 MARKER = ".inkridge"
 UNFINISHED_SUFFIXES = (".tmp", ".part", ".partial", ".filepart", ".crdownload", "~")
@@ -61,7 +62,7 @@ class FolderDriver(Driver):
             self.report_online()
             try:
                 while True:
-                    await self._wait(descriptor)
+                    await wait_readable(descriptor, self._seconds_until_due())
                     await self._take_next(descriptor)
             finally:
                 for name in [*self._finished, *self._unfinished]:
@@ -79,18 +80,10 @@ class FolderDriver(Driver):
                 raise DeviceFault(f"{folder} must be empty at first: every file in it is deleted")
             (folder / MARKER).touch()
 
-    async def _wait(self, descriptor: int) -> None:
-        settle = self.settings.settle_seconds
-        due = [closed + settle for closed in self._finished.values()]
+    def _seconds_until_due(self) -> float | None:
+        due = [closed + self.settings.settle_seconds for closed in self._finished.values()]
         due += [touched + ABANDONED_SECONDS for touched in self._unfinished.values()]
-        loop, changed = asyncio.get_running_loop(), asyncio.Event()
-        loop.add_reader(descriptor, changed.set)
-        try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(min(due, default=None)):
-                    await changed.wait()
-        finally:
-            loop.remove_reader(descriptor)
+        return min(due) - asyncio.get_running_loop().time() if due else None
 
     async def _take_next(self, descriptor: int) -> None:
         loop = asyncio.get_running_loop()

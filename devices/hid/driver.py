@@ -7,9 +7,10 @@ from devices.driver import DeviceFault, DriverContext, FoundDevice
 from devices.hid.codec import HidPenCodec
 from devices.hid.hidapi import HidApi, HidHandle, list_nodes, open_node, sysfs_file, system_hidapi
 from devices.hid.layout import pen_layouts, pen_mode_request
-from devices.hid.link import ReportReader, finish_in_thread
+from devices.hid.link import ReportReader
 from devices.pen.driver import PenDriver
 from devices.pen.identity import Node, UsbPenSettings, found_devices, only_tablet
+from devices.threads import finish_in_thread
 from streamer.errors import BadInput
 
 NO_PEN, PEN_WITHOUT_PRESSURE, PEN_WITH_PRESSURE = range(3)

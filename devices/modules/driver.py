@@ -2,7 +2,6 @@
 
 import asyncio
 from abc import abstractmethod
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, ClassVar, Literal
 
@@ -17,6 +16,7 @@ from devices.modules.slots import SlotReport, Slots
 from devices.serial_link import SerialLink, SerialSettings, open_link
 from streamer.errors import Refused
 from streamer.frames import Capture, Frame, ModuleMatch, PoorCapture
+from streamer.tasks import wait_or_set
 
 IDENTITY_CHECK_SECONDS = 1.0
 LATEST_MATCH_SECONDS = 8.0
@@ -218,9 +218,7 @@ class ModuleDriver(Driver):
         return True
 
     async def _pause(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self.settings.poll_seconds):
-                await self._woken.wait()
+        await wait_or_set(self._woken, self.settings.poll_seconds)
         self._woken.clear()
 
     def _announce(self, online: bool, detail: str = "") -> None:

@@ -7,7 +7,7 @@ from devices.pen.tracker import LONG_SILENCE_SECONDS
 
 SLOWEST_PERIOD_SECONDS = 0.012
 SILENCE_CHECK_SECONDS = 0.025
-BATCH_SECONDS = 0.015
+BATCH_SECONDS = 0.02
 """Reports that were timed on arrival lose no accuracy by being handled in batches."""
 
 

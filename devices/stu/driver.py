@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from devices.driver import DeviceFault, DriverContext, Feedback, FoundDevice
 from devices.hid.hidapi import HidApi, list_nodes, open_node, system_hidapi
-from devices.hid.link import ReportReader, finish_in_thread
+from devices.hid.link import ReportReader
 from devices.pen.driver import PenDriver
 from devices.pen.events import Transfer
 from devices.pen.identity import Node, UsbPenSettings, found_devices, only_tablet
@@ -17,6 +17,7 @@ from devices.pen.settings import PenSettings
 from devices.stu.buttons import ButtonTracker
 from devices.stu.codec import USB_IDS, Capability, StuCodec
 from devices.stu.control import PadControl
+from devices.threads import finish_in_thread
 from streamer.tasks import in_background
 
 IDLE = Feedback("idle")

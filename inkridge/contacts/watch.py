@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from functools import partial
 
 from inkridge.contacts.leaf import Leaf
@@ -42,11 +42,7 @@ class DoorWatch:
         with self._bus.subscribe(Contact, Decided) as events:
             while True:
                 soonest = min((leaf.deadline for leaf in self._leaves.values()), default=math.inf)
-                event = None
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._patience(soonest)):
-                        event = await anext(events)
-                if event:
+                if event := await events.next_within(self._patience(soonest)):
                     await self._follow(event)
                 for door, leaf in self._leaves.items():
                     if not events and leaf.is_newly_held(self._core.clock.monotonic()):

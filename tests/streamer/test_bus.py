@@ -32,6 +32,16 @@ async def test_a_slow_reader_loses_only_its_own_frames_and_is_told():
         assert (slow.lost, quick.lost, len(quick)) == (998, 0, 1000)
 
 
+async def test_a_limited_wait_gives_a_frame_if_there_is_one_and_else_none():
+    bus = Bus()
+    with bus.subscribe() as frames:
+        assert await frames.next_within(0) is None
+        bus.publish(Tick("a", 1))
+        assert await frames.next_within(-1) == Tick("a", 1)
+        asyncio.get_running_loop().call_soon(bus.publish, Tick("a", 2))
+        assert await frames.next_within(1000) == Tick("a", 2)
+
+
 def test_stages_chain_in_order_and_can_be_traced():
     class AddOffset(Stage, frozen=True):
         offset: int

@@ -18,12 +18,14 @@ from pipelines.signature.motion import DOWN, Motion
 # reversals: a hand can retrace a simple curve more closely.
 _REVERSALS, _COPY_GAPS = (7, 16), (0.003, 0.0075)
 _SOFT_GAP = 0.005  # Points further off than this count for less in the fit.
+_TRUSTED = 0.8  # The share of the points that are judged: the worst are left out.
+_NEARLY_DOWN = 0.1
 _POINTS = 64
 _STEPS_BETWEEN = 8
 _SLIDE = 10  # Steps along the probe that a point may move to find its place.
 _CANDIDATES = 3
 _ROUNDS = 6
-_TERMS = 7
+_TERMS = 7  # Six of an affine map, and one for the rounding of corners.
 _STORED = np.dtype("<f2")
 
 Points = NDArray[np.float64]
@@ -37,23 +39,42 @@ def imprint(motion: Motion) -> bytes:
 def is_copy(motion: Motion, imprints: Sequence[bytes]) -> bool:
     if not imprints:
         return False
-    earlier = np.frombuffer(b"".join(imprints), _STORED).reshape(-1, _POINTS, 3).astype(np.float64)
+    earlier = np.frombuffer(b"".join(imprints), _STORED).reshape(-1, _POINTS, 3)
     curve = _evenly(motion, (_POINTS - 1) * _STEPS_BETWEEN + 1)
-    basis = np.linalg.qr(_affine(curve[::_STEPS_BETWEEN]))[0]
-    places = earlier[:, :, :2]
-    unexplained = ((places - basis @ (basis.T @ places)) ** 2).sum(axis=(1, 2))
+    candidates = earlier[np.argsort(_unexplained(earlier, curve))[:_CANDIDATES]].astype(np.float64)
     limit = np.interp(reversals(motion), _REVERSALS, _COPY_GAPS)
-    return any(_gap(earlier[n], curve) < limit for n in np.argsort(unexplained)[:_CANDIDATES])
+    return any(_gap(points, curve) < limit for points in candidates)
 
 
+def _unexplained(imprints: NDArray[np.float16], curve: Points) -> Points:
+    """Each one's squared distance from the nearest affine image of the curve, point for point."""
+    basis = np.linalg.qr(_affine(curve[::_STEPS_BETWEEN]))[0]
+    places = imprints.transpose(2, 0, 1)[:2].astype(np.float64, order="C")
+    explained = places @ basis
+    return np.asarray((np.vecdot(places, places) - np.vecdot(explained, explained)).sum(axis=0))
+
+
+@kernel
 def _evenly(motion: Motion, count: int) -> Points:
     """Columns: x, y, down, and the acceleration."""
-    steps = np.hypot(*np.diff(motion[:, :2], axis=0, prepend=motion[:1, :2]).T)
-    arc = np.cumsum(steps, dtype=np.float64)
-    places = np.linspace(0, arc[-1], count)
-    acceleration = np.diff(motion[:, :2], 2, axis=0, prepend=motion[:1, :2], append=motion[-1:, :2])
-    columns = (*motion[:, :2].T, motion[:, DOWN], *acceleration.T)
-    return np.column_stack([np.interp(places, arc, column) for column in columns])
+    last = len(motion) - 1
+    rows, arc = np.empty((len(motion), 5)), np.zeros(len(motion))
+    for i in range(len(motion)):
+        before, after = motion[max(i - 1, 0)], motion[min(i + 1, last)]
+        for axis in range(2):
+            rows[i, axis] = motion[i, axis]
+            rows[i, 3 + axis] = after[axis] - 2 * motion[i, axis] + before[axis]
+        rows[i, 2] = motion[i, DOWN]
+        arc[i] = arc[max(i - 1, 0)] + np.hypot(rows[i, 0] - before[0], rows[i, 1] - before[1])
+    points, i = np.empty((count, 5)), 0
+    for n in range(count):
+        place = n * arc[last] / (count - 1)
+        while i + 1 < last and arc[i + 1] <= place:
+            i += 1
+        share = (place - arc[i]) / (arc[i + 1] - arc[i]) if arc[i + 1] > place else 1.0
+        for c in range(5):
+            points[n, c] = rows[i, c] + share * (rows[i + 1, c] - rows[i, c])
+    return points
 
 
 def _affine(points: Points) -> Points:
@@ -62,9 +83,10 @@ def _affine(points: Points) -> Points:
 
 def _gap(points: Points, curve: Points) -> float:
     steps = _matching_steps(points, curve)
-    inked = points[:, 2] >= np.quantile(points[:, 2], 0.8) - 0.1
+    # Against the imprint's own level, since short strokes are never wholly down once smoothed.
+    inked = points[:, 2] >= np.sort(points[:, 2])[int(_TRUSTED * _POINTS)] - _NEARLY_DOWN
     gaps = _gaps_after_fitting(_affine(points[inked]), curve, steps[inked])
-    return float(np.sort(gaps)[: len(gaps) * 4 // 5 + 1].mean())
+    return float(np.sort(gaps)[: int(_TRUSTED * len(gaps)) + 1].mean())
 
 
 @kernel
@@ -73,7 +95,7 @@ def _gaps_after_fitting(source: Points, curve: Points, steps: NDArray[np.int64])
     count = len(steps)
     target, moved = np.empty((count, curve.shape[1])), np.empty((count, 2))
     gaps, weights = np.empty(count), np.ones(count)
-    # A row per point and axis: the affine map's six terms, the rounding's one, and what is wanted.
+    # A row per point and axis: the terms, then what is wanted.
     rows = np.zeros((count, 2, _TERMS + 1))
     for n in range(count):
         for c in range(curve.shape[1]):
@@ -117,7 +139,8 @@ def _fit(rows: Points, weights: Points, fitted: Points) -> None:
 
 
 def _matching_steps(points: Points, curve: Points) -> NDArray[np.int64]:
-    coarse = _affine(points) @ np.linalg.lstsq(_affine(points), curve[::_STEPS_BETWEEN, :2])[0]
+    source = _affine(points)
+    coarse = source @ np.linalg.lstsq(source, curve[::_STEPS_BETWEEN, :2])[0]
     _, (own, steps) = align(coarse.astype(np.float32), curve[::2, :2].astype(np.float32))
     here = np.arange(_POINTS)
     first, last = np.searchsorted(own, here), np.searchsorted(own, here, "right") - 1

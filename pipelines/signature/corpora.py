@@ -33,8 +33,8 @@ def _svc2004(folder: Path) -> Iterator[CorpusEntry]:
     for path, (writer, digits) in _named(folder, "*", r"U(\d+)S(\d+)\.txt"):
         number = int(digits)
         visit = 1 if number <= _SVC_FIRST_VISIT else 2
-        kind = "genuine" if number <= _SVC_GENUINE else "forgery"
-        yield CorpusEntry(f"U{int(writer):02}", visit, kind, path)  # type: ignore[arg-type]
+        person = f"U{int(writer):02}"
+        yield CorpusEntry(person, visit, "genuine" if number <= _SVC_GENUINE else "forgery", path)
 
 
 def _susig(folder: Path) -> Iterator[CorpusEntry]:

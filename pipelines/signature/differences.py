@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pipelines.kernel import kernel
 from pipelines.signature.dtw import Path, Series, align
-from pipelines.signature.functions import NAMES, time_functions
-from pipelines.signature.motion import Motion, traced, without_pressure
+from pipelines.signature.functions import NAMES, columns_of, time_functions
+from pipelines.signature.motion import Motion, traced
 from pipelines.signature.network import STRIDE, Network
 
 Vector = NDArray[np.float64]
@@ -28,9 +28,11 @@ _RESIDUALS = {
 }
 _SPANS = np.array([(NAMES.index(names[0]), len(names)) for names in _RESIDUALS.values()])
 _INK = {"x": 1, "y": 1, "cos": 1.5, "sin": 1.5, "turning": 0.5, "down": 1}
-_INK_COLUMNS = np.array([NAMES.index(name) for name in _INK])
+_INK_COLUMNS = columns_of(*_INK)
 _INK_WEIGHTS = np.array(list(_INK.values()), np.float32)
 _PER_ALIGNMENT = ("cost", "coverage", "warping", "nearest", "passage", "best_passages")
+FLOOR = 0.01
+"""Added to a distance before its logarithm, so that a perfect match is not infinitely good."""
 _PASSAGE = 10  # Descriptors: a fifth of a second, or about two movements of the pen.
 
 
@@ -47,12 +49,8 @@ class Views(NamedTuple):
     @classmethod
     def of(cls, motion: Motion, network: Network) -> "Views":
         functions = time_functions(motion)
-        return cls(
-            network.describe(functions),
-            network.describe(time_functions(without_pressure(motion))),
-            time_functions(traced(motion, 1.0))[::STRIDE].take(_INK_COLUMNS, axis=1) * _INK_WEIGHTS,
-            functions[::STRIDE].copy(),
-        )
+        ink = time_functions(traced(motion, 1.0), STRIDE).take(_INK_COLUMNS, axis=1) * _INK_WEIGHTS
+        return cls(*network.describe_twice(functions), ink, functions[::STRIDE].copy())
 
 
 _ALIGNED = Views._fields[:3]
@@ -70,7 +68,7 @@ def differences(probe: Views, references: Sequence[Views]) -> Vector:
             if view == 0:
                 _residuals(probe.plain, reference.plain, path, _SPANS, residuals[n])
         measures += [_pooled(wholes), _patchwork(local)]
-    return np.log(np.concatenate([*measures, _pooled(residuals)]) + 0.01)
+    return np.log(np.concatenate([*measures, _pooled(residuals)]) + FLOOR)
 
 
 @kernel
@@ -103,7 +101,7 @@ def _along(
         local[path[0, k]] += np.sqrt(square) * own[k] * len(probe)
         coverage += np.sqrt(square) * other[k]
     steps = (len(probe) + len(reference)) / 2
-    return total / steps, coverage, path.shape[1] / steps - 0.99
+    return total / steps, coverage, path.shape[1] / steps - 1 + FLOOR
 
 
 @kernel
@@ -150,6 +148,6 @@ def _patchwork(local: NDArray[np.float64]) -> Vector:
             nearest, passage = min(nearest, local[n, i]), min(passage, total / (end - first))
         out[0] += nearest / points
         out[1] += passage / points
-        out[2] += 1 / (passage + 0.01) ** 2 / points
+        out[2] += 1 / (passage + FLOOR) ** 2 / points
     out[2] = 1 / np.sqrt(out[2])
     return out

@@ -1,5 +1,6 @@
 """A picture of each stage of one signature, and of where it departs from a template."""
 
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLUMNS = 3
+_COMPARISON_PANELS = 3
 _CURVES = ("speed", "pressure")
 
 
@@ -24,8 +26,8 @@ def draw(
     figure: "Figure", steps: list[tuple[str, Any]], motion: Motion, verifier: Verifier | None
 ) -> None:
     """`steps` holds each stage's name and result."""
-    count = len(steps) + len(_CURVES) + (3 if verifier else 0)
-    panels = [figure.add_subplot(-(-count // _COLUMNS), _COLUMNS, n + 1) for n in range(count)]
+    count = len(steps) + len(_CURVES) + (_COMPARISON_PANELS if verifier else 0)
+    panels = [figure.add_subplot(ceil(count / _COLUMNS), _COLUMNS, n + 1) for n in range(count)]
     for (name, result), axes in zip(steps, panels, strict=False):
         axes.set_title(name.replace("_", " "))
         if isinstance(result, Strokes):

@@ -26,20 +26,29 @@ def dtw_distances(
 ) -> NDArray[np.float64]:
     """The summed cost of the best path between an (n, d) probe and each (m, d) reference.
 
-    Memory is linear in the lengths. A flat array is a series of one feature.
+    Memory is linear in the lengths. A flat array is a series of one feature. Raises `BadInput`.
     """
     if cost not in ("squared", "euclidean"):
         raise BadInput(f"unknown cost {cost!r}: choose squared or euclidean")
-    first, euclidean = _checked(probe), cost == "euclidean"
-    distances = []
-    for second in map(_checked, references):
+    if not isinstance(references, Iterable):
+        raise BadInput(f"references must be a list of series, not {type(references).__name__}")
+    first, distances = _checked(probe, "the probe"), []
+    _check_finite(first, "the probe")
+    if first.ndim == 2 and isinstance(references, np.ndarray) and references.ndim == 2:
+        raise BadInput("references must be a list of series: put a single one in a list")
+    first, euclidean = first.reshape(len(first), -1), cost == "euclidean"
+    for n, reference in enumerate(references):
+        name = f"reference {n}"
+        second = _checked(reference, name)
+        second = second.reshape(len(second), -1)
         if second.shape[1] != first.shape[1]:
-            raise BadInput(f"a reference has {second.shape[1]} features, not {first.shape[1]}")
+            raise BadInput(f"{name} has {second.shape[1]} features, not {first.shape[1]}")
         total = _in_single_precision(first, second, euclidean)
         if not total > 0:
-            if not (np.isfinite(first).all() and np.isfinite(second).all()):
-                raise BadInput("a series holds NaN or infinity")
+            _check_finite(second, name)
             total = _sweep(first, second, np.empty((1, 1, LANES)), euclidean)
+        if total == np.inf:
+            raise BadInput(f"{name} is too far from the probe for double precision: scale them")
         distances.append(total)
     return np.array(distances, dtype=np.float64)
 
@@ -58,11 +67,20 @@ def align(first: Series, second: Series) -> tuple[float, Path]:
     return _sweep(first, second, table, np.True_), _trace_back(table, len(first), len(second))
 
 
-def _checked(series: ArrayLike) -> NDArray[np.float64]:
-    array = np.ascontiguousarray(series, dtype=np.float64)
-    if array.ndim > 2 or array.size == 0:
-        raise BadInput(f"a series must have the shape (points, features), not {array.shape}")
-    return array if array.ndim == 2 else array[:, None]
+def _checked(series: ArrayLike, name: str) -> NDArray[np.float64]:
+    """Always a copy, because the kernels would be compiled again for a read-only array."""
+    try:
+        array = np.asarray(series).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise BadInput(f"{name} must be real numbers, in rows of equal length") from None
+    if array.ndim not in (1, 2) or array.size == 0:
+        raise BadInput(f"{name} must have the shape (points, features), not {array.shape}")
+    return array
+
+
+def _check_finite(series: NDArray[np.float64], name: str) -> None:
+    if not np.isfinite(series).all():
+        raise BadInput(f"{name} holds NaN or infinity")
 
 
 @kernel

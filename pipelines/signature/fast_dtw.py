@@ -10,8 +10,8 @@ from pipelines.signature.dtw import Path, Series
 def fast_align(first: Series, second: Series, radius: int) -> tuple[float, Path]:
     """An approximation of exact DTW from above, linear in time and memory."""
     if min(len(first), len(second)) <= radius + 2:
-        return _refine(first, second, *_whole_table(len(first), len(second)))
-    _, coarse = fast_align(_halved(first), _halved(second), radius)
+        return _refine(first, second, np.full(len(first), 0), np.full(len(first), len(second)))
+    _, coarse = fast_align(halved(first), halved(second), radius)
     rows = np.arange(len(first)) // 2
     lowest = coarse[1, np.searchsorted(coarse[0], np.maximum(rows - radius, 0))]
     highest = coarse[1, np.searchsorted(coarse[0], rows + radius, side="right") - 1]
@@ -19,15 +19,14 @@ def fast_align(first: Series, second: Series, radius: int) -> tuple[float, Path]
     return _refine(first, second, starts, np.minimum(2 * (highest + radius + 1), len(second)))
 
 
-def _whole_table(rows: int, columns: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    return np.zeros(rows, np.int64), np.full(rows, columns, np.int64)
-
-
-def _halved(series: Series) -> Series:
-    halved = series[::2].copy()
-    halved[: len(series) // 2] += series[1::2]
-    halved[: len(series) // 2] /= 2
-    return halved
+@kernel
+def halved(series: Series) -> Series:
+    """The means of neighbouring pairs of rows."""
+    means = np.empty(((len(series) + 1) // 2, series.shape[1]), np.float32)
+    for n in range(len(means)):
+        for f in range(series.shape[1]):
+            means[n, f] = (series[2 * n, f] + series[min(2 * n + 1, len(series) - 1), f]) / 2
+    return means
 
 
 @kernel

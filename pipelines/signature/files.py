@@ -1,31 +1,33 @@
 """Signature files: plain CSV, and the formats of SVC2004, SUSIG and MCYT, told by content."""
 
+import io
 import re
+from codecs import BOM_UTF8
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.signature.strokes import strokes_of
+from pipelines.signature.strokes import MOST_POINTS, strokes_of
 from pipelines.tables import Table, parse_table
 from streamer.errors import BadInput, Refused
+from streamer.files import read_at_most
 from streamer.samples import PenTrace
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".sig")
-MOST_MEGABYTES = 16
+_MOST_MEGABYTES = 16
 
 Rows = NDArray[np.float64]
 
 _SUSIG_HEADER = re.compile(rb"[^\n]*\n\s*DataSize:\s*(\d{1,9})\s*\n", re.IGNORECASE)
 _SVC_HEADER = re.compile(rb"(\d{1,9})\s*\n(?=(?:[-\d.]+[ \t]+){3}[-\d.])")
 _MCYT_ROW = re.compile(rb"(?:[-\d.]+[ \t]+){6}[-\d.]+\s*\n")
-_TIP_WORDS = {"true": True, "false": False}
 
 
 def read_trace(path: Path) -> PenTrace:
     """Raises `Refused`, naming the file, unless it holds a whole signature."""
-    with path.open("rb") as file:
-        content = file.read((MOST_MEGABYTES << 20) + 1)
+    content = read_at_most(path, _MOST_MEGABYTES << 20)
     try:
         trace = PenTrace(_parse(content, str(path)))
         strokes_of(trace)
@@ -37,9 +39,9 @@ def read_trace(path: Path) -> PenTrace:
 
 
 def _parse(content: bytes, name: str) -> Rows:
-    if len(content) > MOST_MEGABYTES << 20:
-        raise Refused("too_large", f"the file is larger than the limit of {MOST_MEGABYTES} MB")
-    text = content.removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
+    if len(content) > _MOST_MEGABYTES << 20:
+        raise Refused("too_large", f"the file is larger than the limit of {_MOST_MEGABYTES} MB")
+    text = content.removeprefix(BOM_UTF8).lstrip().replace(b"\r", b"\n")
     if header := _SUSIG_HEADER.match(text):
         x, y, t, pressure, ends = _rows(text[header.end() :], (5,), int(header[1])).T
         return _with_lifts(t / 1000, x, y, pressure, starts=np.roll(ends, 1) == 1)
@@ -53,7 +55,10 @@ def _parse(content: bytes, name: str) -> Rows:
 
 
 def _rows(text: bytes, widths: tuple[int, ...], announced: int | None) -> Rows:
-    rows = [cells for line in text.splitlines() if (cells := line.split())]
+    lines = islice(filter(bytes.strip, io.BytesIO(text)), MOST_POINTS + 1)
+    rows = [line.split(maxsplit=max(widths)) for line in lines]
+    if len(rows) > MOST_POINTS:
+        raise Refused("too_long", f"the file has more than {MOST_POINTS} points")
     if not rows or len(rows[-1]) < len(rows[0]) or len(rows) < (announced or 0):
         raise Refused("truncated", f"the file is truncated: it ends at point {len(rows)}")
     if announced is not None and len(rows) > announced:
@@ -61,7 +66,7 @@ def _rows(text: bytes, widths: tuple[int, ...], announced: int | None) -> Rows:
     width = len(rows[0]) if len(rows[0]) in widths else widths[-1]
     for number, cells in enumerate(rows, 1):
         if len(cells) != width:
-            raise Refused("unreadable", f"point {number} has {len(cells)} values, not {width}")
+            raise Refused("unreadable", f"point {number} does not have {width} values")
     try:
         return np.array(rows, dtype=np.float64)
     except ValueError as error:
@@ -80,13 +85,13 @@ def _with_lifts(t: Rows, x: Rows, y: Rows, pressure: Rows, starts: NDArray[np.bo
 def _plain(table: Table) -> Rows:
     t, x, y = (table.numbers(column) for column in "txy")
     pressure = table.numbers("pressure") if _filled(table, "pressure") else np.zeros(len(table))
-    if not _filled(table, "tip"):
-        tip = (pressure != 0) | (not pressure.any())
-    elif (words := [cell.lower() for cell in table.text("tip")]) and set(words) <= set(_TIP_WORDS):
-        tip = np.array([_TIP_WORDS[word] for word in words])
-    else:
-        tip = table.numbers("tip") != 0
+    tip = _tip(table) if _filled(table, "tip") else (pressure != 0) | (not pressure.any())
     return np.column_stack((t, x, y, pressure, tip))
+
+
+def _tip(table: Table) -> NDArray[np.bool_]:
+    words = [cell.lower() for cell in table.text("tip")]
+    return np.equal(words, "true") if set(words) <= {"true", "false"} else table.numbers("tip") != 0
 
 
 def _filled(table: Table, column: str) -> bool:

@@ -1,6 +1,7 @@
 """The time functions of a motion, each scaled to be of order 1."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipelines.kernel import kernel
 from pipelines.signature.dtw import Series
@@ -14,11 +15,19 @@ NAMES = (
 _COUNT = len(NAMES)
 
 
+def time_functions(motion: Motion, stride: int = 1) -> Series:
+    """One column for each of `NAMES`, and one row for every `stride` rows of the motion."""
+    return _time_functions(motion, stride)
+
+
+def columns_of(*names: str) -> NDArray[np.int64]:
+    return np.array([NAMES.index(name) for name in names])
+
+
 @kernel
-def time_functions(motion: Motion) -> Series:
-    """One column for each of `NAMES`."""
+def _time_functions(motion: Motion, stride: int) -> Series:
     n = len(motion)
-    change, out = np.empty((n, 3)), np.empty((n, _COUNT), np.float32)
+    change, out = np.empty((n, 3)), np.empty(((n + stride - 1) // stride, _COUNT), np.float32)
     spread_x = spread_y = pace_x = pace_y = down = 1e-9
     for i in range(n):
         for c in range(3):
@@ -34,7 +43,8 @@ def time_functions(motion: Motion) -> Series:
     floor, least_pace = 0.01 * (spread_x + spread_y), 0.01 * (pace_x + pace_y)
     spread_x, spread_y = np.sqrt((spread_x + floor) / down), np.sqrt((spread_y + floor) / down)
     pace_x, pace_y = np.sqrt((pace_x + least_pace) / down), np.sqrt((pace_y + least_pace) / down)
-    for i in range(n):
+    for k in range(len(out)):
+        i = k * stride
         before, after = max(i - 1, 0), min(i + 1, n - 1)
         vx, vy = change[i, X] / pace_x, change[i, Y] / pace_y
         ax = 1.5 * (change[after, X] - change[before, X]) / pace_x
@@ -42,17 +52,17 @@ def time_functions(motion: Motion) -> Series:
         speed = np.sqrt(vx * vx + vy * vy)
         cos, sin = vx / (speed + 0.05), vy / (speed + 0.05)
         swerving = cos * ay - sin * ax
-        out[i, 0], out[i, 1] = motion[i, X] / spread_x, motion[i, Y] / spread_y
-        out[i, 2], out[i, 3], out[i, 4] = _tamed(vx), _tamed(vy), _tamed(1.3 * (speed - 1.1))
-        out[i, 5], out[i, 6] = 1.4 * cos, 1.4 * sin
-        out[i, 7], out[i, 8] = _tamed(ax), _tamed(ay)
-        out[i, 9], out[i, 10] = _tamed(cos * ax + sin * ay), _tamed(swerving)
-        out[i, 11] = _tamed(swerving / (speed + 0.2))
-        out[i, 12] = 1.3 * np.log(speed + 0.1)
-        out[i, 13] = 2 * (motion[i, DOWN] - 1)
-        out[i, 14] = _tamed(motion[i, PRESSURE])
-        out[i, 15] = _tamed(5 * change[i, PRESSURE])
-        out[i, 16] = 1.3 * np.log(16 * np.sqrt(change[i, X] ** 2 + change[i, Y] ** 2) + 0.1)
+        out[k, 0], out[k, 1] = motion[i, X] / spread_x, motion[i, Y] / spread_y
+        out[k, 2], out[k, 3], out[k, 4] = _tamed(vx), _tamed(vy), _tamed(1.3 * (speed - 1.1))
+        out[k, 5], out[k, 6] = 1.4 * cos, 1.4 * sin
+        out[k, 7], out[k, 8] = _tamed(ax), _tamed(ay)
+        out[k, 9], out[k, 10] = _tamed(cos * ax + sin * ay), _tamed(swerving)
+        out[k, 11] = _tamed(swerving / (speed + 0.2))
+        out[k, 12] = 1.3 * np.log(speed + 0.1)
+        out[k, 13] = 2 * (motion[i, DOWN] - 1)
+        out[k, 14] = _tamed(motion[i, PRESSURE])
+        out[k, 15] = _tamed(5 * change[i, PRESSURE])
+        out[k, 16] = 1.3 * np.log(16 * np.sqrt(change[i, X] ** 2 + change[i, Y] ** 2) + 0.1)
     return out
 
 

@@ -11,10 +11,10 @@ import msgspec
 from pipelines.modality import Arrays, CorpusEntry, Index, Modality
 from pipelines.signature import copies, corpora, drawing, files, synthesis
 from pipelines.signature.complexity import reversals
+from pipelines.signature.fast_dtw import fast_align
 from pipelines.signature.features import Features, Template
 from pipelines.signature.model import SHIPPED, Model
 from pipelines.signature.published import verifier as published
-from pipelines.signature.references import laid_alike
 from pipelines.signature.search import SketchIndex
 from pipelines.signature.segmentation import PenSegmenter
 from pipelines.signature.settings import DEFAULT_STAGES, SignatureSettings
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_REFERENCES = 50
-_ALGORITHM = 2
+_ALGORITHM = 3
 _FEWEST_REVERSALS = 5
 _AMPLE_REVERSALS = 30
 _MISFIT_SCORE = -3.0
@@ -89,8 +89,8 @@ class Signature(Modality[Features, Template]):
         motions = [features.motion for features in references]
         scores = []
         for n, motion in enumerate(motions):
-            others = laid_alike((motions[n + 1 :] + motions[:n])[: 2 * self.guided_references])
-            scores.append(Verifier(others, len(others), self.model).score(motion))
+            others = (motions[n + 1 :] + motions[:n])[: 2 * self.guided_references]
+            scores.append(Verifier.enrolled(others, len(others), self.model).score(motion))
         return scores.index(min(scores)) if min(scores) < _MISFIT_SCORE else None
 
     def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Template:
@@ -101,8 +101,8 @@ class Signature(Modality[Features, Template]):
             )
         # One file given twice would pass for a perfectly steady writer.
         references = list({features.motion.tobytes(): features for features in references}.values())
-        motions = laid_alike([features.motion for features in (*references, *learnt)])
-        verifier = Verifier(motions, len(references), self.model)
+        motions = [features.motion for features in (*references, *learnt)]
+        verifier = Verifier.enrolled(motions, len(references), self.model)
         if self._is_default:
             return Template(verifier, None)
         return Template(verifier, published.enrol([f.series for f in references], self._radius))
@@ -156,6 +156,10 @@ class Signature(Modality[Features, Template]):
         steps: list[tuple[str, Any]] = []
         features = self.extract(sample, lambda name, result: steps.append((name, result)))
         drawing.draw(figure, steps, features.motion, template.verifier if template else None)
+
+    def warm_up_rest(self) -> None:
+        motion = self.extract(self.synthesise(0, 0)).motion
+        fast_align(motion, motion, self.settings.radius)
 
     def find_corpus(self, folder: Path) -> list[CorpusEntry] | None:
         return corpora.find_corpus(folder)

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from pipelines.calibration import Calibration
-from pipelines.fitted import fitted_arrays
+from pipelines.fitted import fitted_arrays, save_fitted
 from pipelines.signature.differences import Vector
 from pipelines.signature.network import Network
 from pipelines.signature.published.verifier import Quadric
@@ -18,7 +18,7 @@ from streamer.errors import BadInput
 
 SHIPPED = Path(__file__).with_name("parameters.npz")
 
-PROMISED_RANDOM_RATE = 0.001
+_PROMISED_RANDOM_RATE = 0.001
 _RANDOM_MARGIN = 3  # Strangers on an unseen corpus pass more often than those fitted on.
 _OUT_OF_CHARACTER = -7.0  # The log of how often a writer signs no better than a forger would.
 
@@ -52,9 +52,9 @@ class Thresholds(msgspec.Struct, frozen=True):
 
     def at(self, random_rate: float | None, gallery_size: int) -> float:
         """Asking for fewer strangers than promised never lets in more forgers."""
-        rate = random_rate or PROMISED_RANDOM_RATE
+        rate = random_rate or _PROMISED_RANDOM_RATE
         strangers = self.calibration.threshold(rate / _RANDOM_MARGIN, gallery_size)
-        if rate > PROMISED_RANDOM_RATE:
+        if rate > _PROMISED_RANDOM_RATE:
             return strangers
         # The higher of the two, rounded off so that a stricter request always counts for something.
         return float(strangers + self.promise + np.hypot(strangers - self.promise, 0.01)) / 2
@@ -81,8 +81,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         decision = np.frombuffer(msgspec.json.encode(self.decision), np.uint8)
-        with path.open("wb") as file:
-            np.savez_compressed(file, decision=decision, **self.network._asdict())
+        save_fitted(path, {"decision": decision, **self.network._asdict()})
 
     @classmethod
     def load(cls, path: Path) -> "Model":

@@ -15,6 +15,7 @@ Motion = NDArray[np.float32]
 X, Y, PRESSURE, DOWN = range(4)
 RATE = 100
 _OVERSAMPLING = 2
+_LEAST_DWELL = 0.1  # Of the mean speed, so that a rest of the pen does not vanish.
 
 
 class ResampleTime(Stage, frozen=True):
@@ -53,26 +54,47 @@ def turned(motion: Motion, angle: float) -> Motion:
     return motion @ rotation
 
 
+@kernel
 def stretched(motion: Motion, rows: int) -> Motion:
     """The same movement, made to last `rows` rows."""
-    return sampled_at(motion, np.linspace(0, len(motion) - 1, rows))
-
-
-def paced(motion: Motion, dwell: Column, rows: int) -> Motion:
-    """The same ink in `rows` rows, spending time at each old row in proportion to `dwell`."""
-    clock = np.cumsum(dwell)
-    ticks = np.linspace(clock[0], clock[-1], rows)
-    return sampled_at(motion, np.interp(ticks, clock, np.arange(len(motion))))
-
-
-def traced(motion: Motion, evenness: float) -> Motion:
-    """As someone copying the ink would move: from the writer's rhythm at 0 to one speed at 1."""
-    speed = np.hypot(*np.gradient(motion[:, :2].astype(np.float64), axis=0).T)
-    return paced(motion, (speed / speed.mean() + 0.1) ** evenness, len(motion))
+    places = np.empty(rows)
+    for k in range(rows):
+        places[k] = k * (len(motion) - 1) / (rows - 1)
+    return _sampled_at(motion, places)
 
 
 @kernel
-def sampled_at(motion: Motion, places: Column) -> Motion:
+def paced(motion: Motion, dwell: Column, rows: int) -> Motion:
+    """The same ink in `rows` rows, spending time at each old row in proportion to `dwell`."""
+    places, duration = np.empty(rows), 0.0
+    for i in range(1, len(motion)):
+        duration += dwell[i]
+    i, elapsed = 0, 0.0
+    for k in range(rows):
+        now = k * duration / (rows - 1)
+        while i + 2 < len(motion) and elapsed + dwell[i + 1] < now:
+            i, elapsed = i + 1, elapsed + dwell[i + 1]
+        places[k] = i + (now - elapsed) / dwell[i + 1]
+    return _sampled_at(motion, places)
+
+
+@kernel
+def traced(motion: Motion, evenness: float) -> Motion:
+    """As someone copying the ink would move: from the writer's rhythm at 0 to one speed at 1."""
+    dwell, mean = np.empty(len(motion)), 0.0
+    for i in range(len(motion)):
+        before, after = max(i - 1, 0), min(i + 1, len(motion) - 1)
+        dx = np.float64(motion[after, X]) - motion[before, X]
+        dy = np.float64(motion[after, Y]) - motion[before, Y]
+        dwell[i] = np.sqrt(dx * dx + dy * dy) / (after - before)
+        mean += dwell[i] / len(motion)
+    for i in range(len(motion)):
+        dwell[i] = (dwell[i] / mean + _LEAST_DWELL) ** evenness
+    return paced(motion, dwell, len(motion))
+
+
+@kernel
+def _sampled_at(motion: Motion, places: Column) -> Motion:
     """Catmull-Rom interpolation at fractional rows."""
     out, last = np.empty((len(places), 4), np.float32), len(motion) - 1
     for k in range(len(places)):

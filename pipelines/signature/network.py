@@ -7,9 +7,13 @@ from numpy.typing import NDArray
 
 from pipelines.kernel import kernel
 from pipelines.signature.dtw import Series
+from pipelines.signature.functions import NAMES, columns_of
 
 STRIDE = 2
 WINDOW = 10
+_PRESSURE_INPUTS = np.concatenate(
+    [k * len(NAMES) + columns_of("pressure", "pressing") for k in range(WINDOW)]
+)
 
 Weights = NDArray[np.float32]
 
@@ -26,12 +30,26 @@ class Network(NamedTuple):
         """One descriptor for every `STRIDE` rows of time functions."""
         return self.layers(windows(functions))[0]
 
+    def describe_twice(self, functions: Series) -> tuple[Series, Series]:
+        """`describe`, and what it would give if the pen had no pressure.
+
+        The first layer is linear, so the second answer costs only taking pressure's share out.
+        """
+        inputs = windows(functions)
+        hidden, direct = inputs @ self.hidden, inputs @ self.direct
+        pressed = self._finished(hidden, direct)[0]
+        pressure = inputs.take(_PRESSURE_INPUTS, axis=1)
+        hidden -= pressure @ self.hidden.take(_PRESSURE_INPUTS, axis=0)
+        direct -= pressure @ self.direct.take(_PRESSURE_INPUTS, axis=0)
+        return pressed, self._finished(hidden, direct)[0]
+
     def layers(self, inputs: Series) -> tuple[Series, Series, Series]:
         """The descriptors, their lengths before scaling, and the hidden units."""
-        units = np.maximum(inputs @ self.hidden + self.bias, 0)
-        raw = units @ self.output + inputs @ self.direct
-        lengths = np.sqrt(np.einsum("ij,ij->i", raw, raw) + np.float32(1e-9))[:, None]
-        return raw / lengths, lengths, units
+        return self._finished(inputs @ self.hidden, inputs @ self.direct)
+
+    def _finished(self, hidden: Series, direct: Series) -> tuple[Series, Series, Series]:
+        units = _rectified(hidden, self.bias)
+        return (*_unit_sums(units @ self.output, direct), units)
 
 
 @kernel
@@ -41,6 +59,31 @@ def windows(functions: Series) -> Series:
     for n in range(len(out)):
         for k in range(WINDOW):
             row = min(max(n * STRIDE + k - (WINDOW - STRIDE) // 2, 0), rows - 1)
+            source, target = functions[row], out[n, k * width :]
             for f in range(width):
-                out[n, k * width + f] = functions[row, f]
+                target[f] = source[f]
     return out
+
+
+@kernel
+def _rectified(hidden: Series, bias: Weights) -> Series:
+    units = np.empty(hidden.shape, np.float32)
+    for n in range(len(hidden)):
+        for u in range(len(bias)):
+            units[n, u] = max(hidden[n, u] + bias[u], np.float32(0))
+    return units
+
+
+@kernel
+def _unit_sums(first: Series, second: Series) -> tuple[Series, Series]:
+    """The sums of the rows scaled to unit length, and a column of their lengths."""
+    sums, lengths = np.empty(first.shape, np.float32), np.empty((len(first), 1), np.float32)
+    for n in range(len(first)):
+        square = np.float32(1e-9)
+        for f in range(first.shape[1]):
+            sums[n, f] = first[n, f] + second[n, f]
+            square += sums[n, f] * sums[n, f]
+        lengths[n, 0] = length = np.sqrt(square)
+        for f in range(first.shape[1]):
+            sums[n, f] /= length
+    return sums, lengths

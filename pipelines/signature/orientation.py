@@ -4,17 +4,17 @@ import numpy as np
 
 from pipelines.kernel import kernel
 from pipelines.signature.dtw import Path, Series, align
-from pipelines.signature.functions import NAMES, time_functions
+from pipelines.signature.functions import columns_of, time_functions
 from pipelines.signature.motion import Motion, turned
 
 _STRIDE = 4
 _MOST_RADIANS = 0.75
-_COARSE = [NAMES.index(name) for name in ("x", "y", "vx", "vy", "speed", "swerving", "down")]
+_COARSE = columns_of("x", "y", "vx", "vy", "speed", "swerving", "down")
 
 
 def outline(motion: Motion) -> Series:
     """A few functions at a low rate: enough to align two signatures roughly."""
-    return np.ascontiguousarray(time_functions(motion)[::_STRIDE, _COARSE])
+    return time_functions(motion, _STRIDE).take(_COARSE, axis=1)
 
 
 def turned_like(motion: Motion, anchor: Motion) -> Motion:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipelines.signature.differences import MEASURES, Vector, Views, differences
+from pipelines.signature.differences import FLOOR, MEASURES, Vector, Views, differences
 from pipelines.signature.dtw import distance
 from pipelines.signature.functions import time_functions
 from pipelines.signature.motion import Motion
 from pipelines.signature.network import Network
 from pipelines.signature.orientation import turned_like
 
-DURATIONS = ("slower", "faster")
-TRAITS = ("duration", "mirrored")
-COUNTS = ("one", "two", "inverse_count", "spread_by_count")
-EVIDENCE = (*MEASURES, *DURATIONS, *(f"usual_{name}" for name in MEASURES), *TRAITS, *COUNTS)
+_DURATIONS = ("slower", "faster")
+_TRAITS = ("duration", "mirrored")
+_COUNTS = ("one", "two", "inverse_count", "spread_by_count")
+EVIDENCE = (*MEASURES, *_DURATIONS, *(f"usual_{name}" for name in MEASURES), *_TRAITS, *_COUNTS)
 
 _MIRROR = np.array([1, -1, 1, 1], np.float32)
 
@@ -30,7 +30,7 @@ class References:
         self._rows = sum(map(len, motions)) / len(motions)
         self.views = [Views.of(motion, network) for motion in motions]
         self.habits = np.concatenate((self._spread(), self._traits())) if habits is None else habits
-        """How much the references differ from each other, then `TRAITS`. All are logarithms."""
+        """How much the references differ from each other, then `_TRAITS`. All are logarithms."""
 
     def describe(self, probe: Motion) -> Views:
         return Views.of(turned_like(probe, self.motions[0]), self._network)
@@ -61,7 +61,7 @@ class References:
         gaps = []
         for motion, views in zip(self.motions, self.views, strict=True):
             mirrored = self._network.describe(time_functions(motion * _MIRROR))
-            gaps.append(distance(mirrored, views.learnt) / len(mirrored) + 0.01)
+            gaps.append(distance(mirrored, views.learnt) / len(mirrored) + FLOOR)
         return np.array([np.log(self._rows), np.log(gaps).mean()])
 
 

@@ -1,30 +1,33 @@
 """1:N search: a cheap alignment with every writer, then the full comparison with the best few."""
 
+from heapq import nsmallest
+
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.kernel import kernel
 from pipelines.modality import Index, Modality
 from pipelines.signature.dtw import Series, distance
+from pipelines.signature.fast_dtw import halved
 from pipelines.signature.features import Features, Template
 from pipelines.signature.motion import Motion, stretched, turned
 from pipelines.signature.orientation import outline
 
-SHORTLIST = 12
-_SKETCH_ROWS = 256  # Their outline has 64 points: two strips of the DTW kernel.
+_SHORTLIST = 12
+_SKETCH_ROWS = 256  # Their outline has 64 points. Halved, it is one strip of the DTW kernel.
 _TURNS = (0.0, -0.3, 0.3)
-_SECOND_LOOK = 100
+_FEWEST_SECOND_LOOKS, _SECOND_LOOK_SHARE = 50, 0.02
 
 
 class SketchIndex(Index[Features, Template]):
-    """Each template is screened by its first signature, and then by all of them.
+    """Each template is screened by half a sketch of its first signature, the likeliest by all.
 
     Sketches are made at the first search, since most doors only confirm a claim and never search.
     """
 
     def __init__(self, modality: Modality[Features, Template]) -> None:
         super().__init__(modality)
-        self._sketches: dict[str, NDArray[np.float32]] = {}
+        self._sketches: dict[str, Series] = {}
 
     def add(self, key: str, template: Template) -> None:
         self._sketches.pop(key, None)
@@ -35,16 +38,22 @@ class SketchIndex(Index[Features, Template]):
         super().remove(key)
 
     def search(self, probe: Features, top: int) -> list[tuple[str, float]]:
-        wanted, sketches = max(top, SHORTLIST), self._sketches
-        for key, template in self._templates.items():
-            if key not in sketches:
-                sketches[key] = np.stack([_sketch(motion) for motion in template.verifier.motions])
-        probes = np.stack([_sketch(turned(probe.motion, angle)) for angle in _TURNS])
-        keys = sorted(sketches, key=lambda key: _nearest(probes, sketches[key][:1]))
-        keys = sorted(
-            keys[: max(wanted, _SECOND_LOOK)], key=lambda k: _nearest(probes, sketches[k])
-        )
-        scores = [(key, self._modality.compare(self[key], probe)) for key in keys[:wanted]]
+        wanted = max(top, _SHORTLIST)
+        second_looks = max(wanted, _FEWEST_SECOND_LOOKS, round(_SECOND_LOOK_SHARE * len(self)))
+        turns = np.stack([_sketch(turned(probe.motion, angle)) for angle in _TURNS])
+        halved_turns = np.stack([halved(sketch) for sketch in turns])
+
+        def first_look(key: str) -> float:
+            if key not in self._sketches:
+                self._sketches[key] = halved(_sketch(self[key].verifier.motions[0]))
+            return _nearest(halved_turns, self._sketches[key])
+
+        def second_look(key: str) -> float:
+            return min(_nearest(turns, _sketch(motion)) for motion in self[key].verifier.motions)
+
+        likely = nsmallest(second_looks, self._templates, key=first_look)
+        shortlist = nsmallest(wanted, likely, key=second_look)
+        scores = [(key, self._modality.compare(self[key], probe)) for key in shortlist]
         return sorted(scores, key=lambda entry: -entry[1])[:top]
 
 
@@ -53,9 +62,8 @@ def _sketch(motion: Motion) -> Series:
 
 
 @kernel
-def _nearest(probes: NDArray[np.float32], sketches: NDArray[np.float32]) -> float:
+def _nearest(turns: NDArray[np.float32], sketch: Series) -> float:
     least = np.inf
-    for p in range(len(probes)):
-        for s in range(len(sketches)):
-            least = min(least, distance(probes[p], sketches[s]))
+    for n in range(len(turns)):
+        least = min(least, distance(turns[n], sketch))
     return least

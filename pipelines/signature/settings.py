@@ -13,7 +13,7 @@ from streamer.errors import BadInput
 from streamer.stages import Stage
 
 DEFAULT_STAGES = (Retime(), ResampleTime())
-PUBLISHED_STAGES = (Retime(), Smooth(), NormaliseSize(), Resample(), LocalFeatures())
+PUBLISHED_STAGES = (Retime(), Smooth(), NormaliseSize(), Resample(0.01, "time"), LocalFeatures())
 
 AnyStage = Retime | ResampleTime | Smooth | NormaliseSize | Resample | LocalFeatures
 

@@ -24,6 +24,9 @@ _FEWEST_PLACES = 6  # A resting pen flickers between a few neighbouring position
 _LONGEST_STEP = 0.7  # In radii. Only the noise of a resting pen keeps jumping across its own ink.
 _LONGEST_GAP = 2.0  # Seconds. Any more is a jump of the clock.
 _SLOWEST_REPORT = 0.25  # Seconds. A longer interval means that time is in a smaller unit.
+_JUMP_REPORTS, _JUMP_SECONDS = 3.3, 0.043  # A step of time past both is more than jitter.
+_LEAST_LIFT = 0.05  # In radii. A pen that moved less during a gap in time was resting.
+_WIDEST_WINDOW = 20.0  # Reports.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,10 +39,6 @@ class Strokes:
     """From 0 to 1 within this signature; all 0 if the pen reports none."""
     starts: NDArray[np.bool_]
     """True at the first point of each stroke."""
-
-    @property
-    def has_pressure(self) -> bool:
-        return bool(self.pressure.any())
 
 
 def strokes_of(trace: PenTrace) -> Strokes:
@@ -79,7 +78,7 @@ def _unit_ink(x: Column, y: Column) -> NDArray[np.float64]:
     if across < _THINNEST**2 * along:
         raise Refused("straight_line", "that is a straight line, not a signature: sign in full")
     xy /= np.sqrt(across + along)
-    if np.median(np.hypot(*np.diff(xy, axis=0).T)) > _LONGEST_STEP:
+    if np.count_nonzero(np.hypot(*(xy[1:] - xy[:-1]).T) > _LONGEST_STEP) >= len(xy) / 2:
         raise _dot()
     return xy
 
@@ -106,15 +105,15 @@ class Retime(Stage, frozen=True):
     def __call__(self, strokes: Strokes, /) -> Strokes:
         interval = _report_interval(strokes.t)
         steps = np.diff(strokes.t, prepend=0.0)
-        jumps = np.abs(steps) > max(3.3 * interval, 0.043)
-        moved = np.abs(np.diff(strokes.xy, axis=0, prepend=strokes.xy[:1])).sum(axis=1) > 0.05
-        starts = strokes.starts | (jumps & moved & (steps > 0))
+        jumps = np.abs(steps) > max(_JUMP_REPORTS * interval, _JUMP_SECONDS)
+        moves = np.abs(np.diff(strokes.xy, axis=0, prepend=strokes.xy[:1])).sum(axis=1)
+        starts = strokes.starts | (jumps & (moves > _LEAST_LIFT) & (steps > 0))
         breaks = starts | jumps
-        steps = np.where(steps < -0.043, interval, np.minimum(steps, _LONGEST_GAP))
+        steps = np.where(steps < -_JUMP_SECONDS, interval, np.minimum(steps, _LONGEST_GAP))
         pause = max(self.pause, 2 * interval)
         shortened = pause * (1 + np.log(np.maximum(steps, pause) / pause))
         stamped = np.cumsum(np.where(breaks, np.minimum(steps, shortened), steps))
-        steady = _steady(stamped, breaks, min(self.window / interval, 20.0))
+        steady = _steady(stamped, breaks, min(self.window / interval, _WIDEST_WINDOW))
         # A touch screen reports unevenly but truthfully: believe the clock that jerks the pen less.
         t = min(
             (_increasing(clock, interval / 8) for clock in (steady, stamped)),

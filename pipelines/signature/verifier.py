@@ -4,13 +4,15 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from pipelines.signature.differences import MEASURES, Vector, differences
 from pipelines.signature.model import Model
 from pipelines.signature.motion import Motion, has_pressure, without_pressure
-from pipelines.signature.references import References
+from pipelines.signature.packing import PackedMotions
+from pipelines.signature.references import References, laid_alike
 
 _ASPECTS = {
     "shape": ("position", "direction"),
@@ -18,10 +20,13 @@ _ASPECTS = {
     "pressure": ("pressure", "pressing"),
     "timing": ("learnt_warping",),
 }
-MOST_DESCRIBED = 32
+MOST_DESCRIBED = 16
 
 # With few references the writer's spread is a guess, and on an unseen corpus more forgers pass.
 _ENOUGH_REFERENCES, _CAUTION = 5, 1.2
+
+_Selection = tuple[bool, int]
+"""Whether pressure counts, and how many of the motions do."""
 
 _described_lately: "deque[weakref.ref[Verifier]]" = deque()
 _described_lock = threading.Lock()
@@ -30,23 +35,31 @@ _described_lock = threading.Lock()
 class Verifier:
     """One writer's motions, lying the same way. The first `originals` were enrolled, not learnt.
 
-    Descriptions take ten times the motions' memory, and a millisecond to make. So a verifier that
-    comes from a store, with its `habits`, has them only while it is among the latest used.
+    Descriptions take twenty times the motions' memory, and half a millisecond to make. So a
+    verifier that comes from a store, with its `habits`, has them only while among the latest used.
     """
 
     def __init__(
-        self, motions: Sequence[Motion], originals: int, model: Model, habits: Vector | None = None
+        self, motions: PackedMotions, originals: int, model: Model, habits: Vector | None = None
     ) -> None:
         self.motions = motions
         self.originals = originals
         self._model = model
-        self._has_pressure = all(map(has_pressure, motions))
-        self._described: dict[tuple[bool, int], References] = {}
         self._is_stored = habits is not None
-        whole = (self._has_pressure, len(motions))
-        self._habits: dict[tuple[bool, int], Vector] = {}
-        self.habits = self._references(*whole).habits if habits is None else habits
-        self._habits[whole] = self.habits
+        self._described: dict[_Selection, References] = {}
+        self._habits = {} if habits is None else {self._whole: habits}
+
+    @classmethod
+    def enrolled(cls, motions: Sequence[Motion], originals: int, model: Model) -> "Verifier":
+        return cls(PackedMotions.of(laid_alike(motions)), originals, model)
+
+    @property
+    def habits(self) -> Vector:
+        return self._references(*self._whole).habits
+
+    @property
+    def _whole(self) -> _Selection:
+        return self.motions.have_pressure, len(self.motions)
 
     def score(self, probe: Motion, originals_only: bool = False) -> float:
         references, probe = self.comparable(probe, originals_only)
@@ -57,9 +70,9 @@ class Verifier:
 
     def explain(self, probe: Motion) -> dict[str, float]:
         """Each aspect's distance over the references' own. Pressure needs a pen that reports it."""
-        references, probe = self.comparable(probe)
         if len(self.motions) == 1:
             return {}
+        references, probe = self.comparable(probe)
         found = differences(references.describe(probe), references.views)
         excess = dict(zip(MEASURES, found - references.habits[: len(MEASURES)], strict=True))
         return {
@@ -70,14 +83,15 @@ class Verifier:
 
     def comparable(self, probe: Motion, originals_only: bool = False) -> tuple[References, Motion]:
         """Pressure counts only if the probe and every reference have it."""
-        pressure = self._has_pressure and has_pressure(probe)
+        pressure = self.motions.have_pressure and has_pressure(probe)
         count = self.originals if originals_only else len(self.motions)
         return self._references(pressure, count), probe if pressure else without_pressure(probe)
 
     def _references(self, pressure: bool, count: int) -> References:
         key = (pressure, count)
         if (references := self._described.get(key)) is None:
-            motions = [m if pressure else without_pressure(m) for m in self.motions[:count]]
+            chosen = islice(self.motions, count)
+            motions = [motion if pressure else without_pressure(motion) for motion in chosen]
             references = References(motions, self._model.network, self._habits.get(key))
             self._described[key], self._habits[key] = references, references.habits
             if self._is_stored:

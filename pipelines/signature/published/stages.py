@@ -1,7 +1,6 @@
 """Preprocessing that keeps the critical points in place, and the local features."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import msgspec
@@ -13,7 +12,7 @@ from pipelines.signature.strokes import Column, Strokes
 from streamer.errors import Refused
 from streamer.stages import Stage
 
-MOST_RESAMPLED_POINTS = 8000
+_MOST_POINTS = 10_000  # Alignment takes time in the square of this.
 
 FeatureName = Literal[
     "dx", "dy", "dp", "sin", "cos", "y", "curvature",
@@ -67,36 +66,39 @@ class NormaliseSize(Stage, frozen=True):
 
 
 class Resample(Stage, frozen=True):
-    """Take speeds, then space the points evenly along the ink, keeping the critical points."""
+    """Take speeds, then space the points evenly, keeping the critical points."""
 
     spacing: Annotated[float, msgspec.Meta(gt=0)] = 0.08
+    along: Literal["ink", "time"] = "ink"
+    """Even spacing along the ink erases the writer's rhythm from `dx` and `dy`."""
 
     def __call__(self, strokes: Strokes, /) -> Resampled:
-        arc, critical = np.cumsum(_ink_steps(strokes)), critical_points(strokes)
-        counts = np.maximum(np.rint(np.diff(arc[critical]) / self.spacing), 1)
-        if counts.sum() > MOST_RESAMPLED_POINTS:
-            raise Refused("too_long", f"resampling gives over {MOST_RESAMPLED_POINTS} points")
-        here = np.arange(len(arc))
-        pieces = [critical.astype(np.float64)]
-        for (a, b), count in zip(pairwise(critical), counts.astype(int), strict=True):
-            if count > 1:
-                along = np.linspace(arc[a], arc[b], count + 1)[1:-1]
-                pieces.append(np.interp(along, arc[a : b + 1], here[a : b + 1]))
-        places = np.sort(np.concatenate(pieces))
+        steps = _ink_steps(strokes) if self.along == "ink" else _time_steps(strokes)
+        places = self._places(np.cumsum(steps), critical_points(strokes))
+        here = np.arange(len(steps))
         columns = (strokes.t, *strokes.xy.T, strokes.pressure, *_speeds(strokes).T)
         t, x, y, pressure, *speeds = (np.interp(places, here, column) for column in columns)
         starts = np.isin(places, here[strokes.starts])
         return Resampled(t, np.column_stack((x, y)), pressure, starts, np.column_stack(speeds))
 
+    def _places(self, progress: Column, critical: NDArray[np.int64]) -> Column:
+        """Fractional rows: the critical ones, and equal steps of progress between them."""
+        counts = np.maximum(np.rint(np.diff(progress[critical]) / self.spacing), 1)
+        _check_length(counts.sum())
+        new_critical = np.cumsum([0, *counts]).astype(np.int64)
+        wanted = np.interp(np.arange(new_critical[-1] + 1), new_critical, progress[critical])
+        places = np.interp(wanted, progress, np.arange(len(progress)))
+        places[new_critical] = critical  # Progress stands still over a lift.
+        return np.asarray(places)
+
 
 class LocalFeatures(Stage, frozen=True):
     """Join the strokes into one series of the chosen features, scaled to be of like size."""
 
-    features: Annotated[tuple[FeatureName, ...], msgspec.Meta(min_length=1)] = (
-        "dx", "dy", "speed",
-    )  # fmt: skip
+    features: Annotated[tuple[FeatureName, ...], msgspec.Meta(min_length=1)] = ("dx", "dy")
 
     def __call__(self, strokes: Strokes, /) -> Series:
+        _check_length(len(strokes.t))
         dx, dy, dp = np.diff(np.column_stack((strokes.xy, strokes.pressure)), axis=0).T
         direction = np.arctan2(dy, dx)
         speeds = strokes.speeds if isinstance(strokes, Resampled) else _speeds(strokes)
@@ -117,6 +119,15 @@ class LocalFeatures(Stage, frozen=True):
             "relative_stretch_speed": stretch_speed / mean_speed,
         }
         return np.column_stack([columns[name] for name in self.features]).astype(np.float32)
+
+
+def _check_length(points: float) -> None:
+    if points > _MOST_POINTS:
+        raise Refused("too_long", f"this method aligns at most {_MOST_POINTS} points")
+
+
+def _time_steps(strokes: Strokes) -> Column:
+    return np.where(strokes.starts, 0.0, np.diff(strokes.t, prepend=0.0))
 
 
 def _ink_steps(strokes: Strokes) -> Column:

@@ -8,14 +8,14 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.signature.dtw import Series, align
+from pipelines.signature.dtw import Series, distance
 from pipelines.signature.fast_dtw import fast_align
 
 METHODS = ("dtw", "fastdtw", "lda", "qda", "pca", "pca-qda")
 """The first two sum the 3-vector. `pca` is LDA after PCA."""
 
 _LEAST_MEAN = 0.05  # References that are copies of each other would otherwise divide by zero.
-_LONE_MEAN = 0.4  # Stands in for the means when there is one reference.
+_LONE_MEAN = 0.3  # Stands in for the means when there is one reference.
 
 Vector = NDArray[np.float64]
 
@@ -47,7 +47,7 @@ def enrol(series: Sequence[Series], radius: int | None) -> Enrolment:
         return Enrolment(tuple(series), 0, np.full(3, _LONE_MEAN))
     table = np.full((count, count), np.nan)
     for a, b in combinations(range(count), 2):
-        table[a, b] = table[b, a] = _distance(series[a], series[b], radius)
+        table[a, b] = table[b, a] = _distance(series[a], series[b], series, radius)
     central = int(np.nansum(table, axis=1).argmin())
     parts = (np.nanmin(table, axis=1), np.nanmax(table, axis=1), table[central])
     means = np.maximum([np.nanmean(part) for part in parts], _LEAST_MEAN)
@@ -55,11 +55,17 @@ def enrol(series: Sequence[Series], radius: int | None) -> Enrolment:
 
 
 def three_vector(enrolment: Enrolment, probe: Series, radius: int | None) -> Vector:
-    distances = [_distance(probe, series, radius) for series in enrolment.series]
+    distances = [_distance(probe, each, enrolment.series, radius) for each in enrolment.series]
     vector: Vector = np.array([min(distances), max(distances), distances[enrolment.central]])
     return vector / enrolment.means
 
 
-def _distance(first: Series, second: Series, radius: int | None) -> float:
-    total, path = align(first, second) if radius is None else fast_align(first, second, radius)
-    return total / int(path.shape[1])
+def _distance(
+    first: Series, second: Series, references: Sequence[Series], radius: int | None
+) -> float:
+    """The path's cost per point of a reference.
+
+    Dividing by the path's own length would forgive a slow forger for each extra point.
+    """
+    total = distance(first, second) if radius is None else fast_align(first, second, radius)[0]
+    return total * len(references) / sum(map(len, references))

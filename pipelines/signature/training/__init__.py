@@ -24,7 +24,7 @@ from streamer.errors import BadInput
 from streamer.samples import PenTrace
 from streamer.stages import Chain, Stage
 
-EPISODES = 1000
+_EPISODES = 1000
 _FEWEST_GENUINE = 6
 _FEWEST_WRITERS = 10
 _USUAL_COUNTS = (5,)
@@ -42,7 +42,7 @@ def train(folders: list[Path], output: Path | None) -> str:
     return f"Fitted on {', '.join(model.decision.fitted_on)}. The threshold is {threshold:.2f}."
 
 
-def fit(corpora: Corpora, episodes: int = EPISODES) -> Model:
+def fit(corpora: Corpora, episodes: int = _EPISODES) -> Model:
     motions = [[_upright(w) for w in corpus] for corpus in _prepared(corpora, DEFAULT_STAGES)]
     network = fit_network(motions, episodes)
     pressed, pressed_scores = _fit_scores(motions, network, pressure=True)

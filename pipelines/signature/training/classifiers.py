@@ -42,7 +42,6 @@ def nipals(centred: Rows, components: int) -> Rows:
 def _quadric_through(vectors: Rows, decisions: Rows) -> Quadric:
     """Exact, since each decision function is a quadric. Scoring then needs no scikit-learn."""
     products = (vectors[:, :, None] * vectors[:, None, :]).reshape(-1, 9)
-    terms = np.linalg.lstsq(np.column_stack((products, vectors, np.ones(len(vectors)))), decisions)[
-        0
-    ]
+    monomials = np.column_stack((products, vectors, np.ones(len(vectors))))
+    terms = np.linalg.lstsq(monomials, decisions)[0]
     return Quadric(terms[:9].reshape(3, 3).tolist(), terms[9:12].tolist(), float(terms[12]))

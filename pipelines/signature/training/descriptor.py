@@ -19,7 +19,10 @@ from pipelines.signature.training.writers import Writer
 HIDDEN_UNITS = 64
 DESCRIPTOR_LENGTH = 20
 _LEARNING_RATE = 2e-3
+_WARM_UP_STEPS, _RATE_DECLINE = 100, 0.95
 _WEIGHT_DECAY = 0.1
+_MEAN_GAIN, _SQUARE_GAIN = 0.1, 0.001  # Adam's 1 - beta.
+_AVERAGING_GAIN = 0.003  # The result is a running mean of the weights, which is steadier.
 _SHARPNESS = 15.0  # Log odds per unit of log distance.
 _SPREAD_POWER = 0.5
 _SLOWNESS_POWER = 0.2
@@ -38,16 +41,18 @@ def fit_network(corpora: Sequence[Sequence[Writer[Motion]]], episodes: int) -> N
         motions = episode(corpus[own], corpus[other].genuine[0], random)
         gradients = loss_gradients(network, float(offset[0]), motions)[1]
         size = np.sqrt(sum(float(np.vdot(gradient, gradient)) for gradient in gradients))
-        rate = _LEARNING_RATE * min(step / 100, 1) * (1 - 0.95 * step / episodes)
+        rate = (
+            _LEARNING_RATE * min(step / _WARM_UP_STEPS, 1) * (1 - _RATE_DECLINE * step / episodes)
+        )
         for weights, gradient, mean, square in zip(
             parameters, gradients, means, squares, strict=True
         ):
             gradient /= max(size, 1)
-            mean += 0.1 * (gradient - mean)
-            square += max(0.001, 1 / step) * (gradient**2 - square)
+            mean += _MEAN_GAIN * (gradient - mean)
+            square += max(_SQUARE_GAIN, 1 / step) * (gradient**2 - square)
             weights -= rate * (mean / (np.sqrt(square) + 1e-8) + _WEIGHT_DECAY * weights)
         for kept, weights in zip(average, network, strict=True):
-            kept += max(0.003, 10 / (step + 10)) * (weights - kept)
+            kept += max(_AVERAGING_GAIN, 10 / (step + 10)) * (weights - kept)
     return average
 
 

@@ -1,11 +1,13 @@
 """Draws templates and probes from a corpus, the way that a door would meet them."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.evaluation.parallel import parallel_map
 from pipelines.signature.training.writers import Writer
 
 T = TypeVar("T")
@@ -30,18 +32,26 @@ def draw_trials(
 ) -> Trials:
     """Two templates a writer, from their first and their last signatures. Sizes take turns."""
     random = np.random.default_rng(counts)
-    rows: list[list[Rows]] = [[], [], []]
-    limits = (_GENUINE_PROBES, _FORGED_PROBES, -(-_STRANGERS // (2 * len(corpus))))
+    limits = (_GENUINE_PROBES, _FORGED_PROBES, ceil(_STRANGERS / (2 * len(corpus))))
+    draws = []
     for n, writer in enumerate(corpus):
         strangers = [other.genuine[0] for other in corpus if other is not writer]
-        for turn, order in enumerate((1, -1)):
-            genuine = writer.genuine[::order]
+        for turn, genuine in enumerate((writer.genuine, writer.genuine[::-1])):
             count = min(counts[(n + 2 * turn) % len(counts)], len(genuine) - 1)
-            measure = enrol(genuine[:count])
-            kinds = (genuine[count:], writer.forgeries, strangers)
-            for kept, probes, most in zip(rows, kinds, limits, strict=True):
-                kept += [measure(probes[k]) for k in random.permutation(len(probes))[:most]]
-    return Trials(*map(np.array, rows))
+            kinds = [
+                [probes[k] for k in random.permutation(len(probes))[:most]]
+                for probes, most in zip(
+                    (genuine[count:], writer.forgeries, strangers), limits, strict=True
+                )
+            ]
+            draws.append((genuine[:count], kinds))
+
+    def measured(draw: tuple[list[T], list[list[T]]]) -> Trials:
+        references, kinds = draw
+        measure = enrol(references)
+        return Trials(*(np.array([measure(probe) for probe in probes]) for probes in kinds))
+
+    return pooled(list(parallel_map(measured, draws)))
 
 
 def scored(trials: Trials, score: Callable[[Rows], float]) -> Trials:

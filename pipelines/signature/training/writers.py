@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from pipelines.evaluation.parallel import parallel_map
 from pipelines.modality import CorpusEntry
 from pipelines.signature.files import read_trace
 from streamer.errors import Refused
@@ -31,7 +32,7 @@ def read_writers(entries: Iterable[CorpusEntry]) -> list[Writer[PenTrace]]:
     for entry in entries:
         writer = writers.setdefault(entry.person, Writer())
         (writer.genuine if entry.kind == "genuine" else writer.forgeries).append(entry.path)
-    return [writer.map(read_trace) for writer in writers.values()]
+    return list(parallel_map(lambda writer: writer.map(read_trace), list(writers.values())))
 
 
 def _accepted(step: Callable[[T], U], samples: list[T]) -> list[U]:

@@ -57,18 +57,54 @@ def test_series_too_long_for_a_table():
 
 
 @pytest.mark.parametrize(
-    ("reference", "cost", "cause"),
+    ("series", "cause"),
     [
-        (np.ones((4, 3)), "squared", "3 features"),
-        (np.ones((0, 2)), "squared", "shape"),
-        ([[0, 1], [np.nan, 2], [3, 3]], "squared", "NaN"),
-        ([[0, 1], [np.inf, 2], [3, 3]], "euclidean", "infinity"),
-        (np.ones((4, 2)), "cosine", "unknown cost"),
+        ([[0, 1], [2]], "rows of equal length"),
+        ([["0", "1"]], "real numbers"),
+        (np.full((3, 2), 1j), "real numbers"),
+        (None, "real numbers"),
+        (3.0, "shape"),
+        ([], "shape"),
+        (np.ones((4, 0)), "shape"),
+        (np.ones((2, 4, 2)), "shape"),
+        ([[0, 1], [np.nan, 2], [3, 3]], "NaN"),
+        ([[0, 1], [np.inf, 2], [3, 3]], "infinity"),
     ],
 )
-def test_bad_input_is_named(reference, cost, cause):
+def test_a_bad_series_is_named(series, cause):
+    with pytest.raises(BadInput, match=f"the probe .*{cause}"):
+        dtw_distances(series, [])
+    with pytest.raises(BadInput, match=f"reference 1 .*{cause}"):
+        dtw_distances(np.eye(2), [np.eye(2), series])
+
+
+@pytest.mark.parametrize(
+    ("references", "cost", "cause"),
+    [
+        ([np.ones((4, 3))], "squared", "3 features, not 1"),
+        (np.ones((4, 1)), "squared", "put a single one in a list"),
+        (None, "squared", "list of series"),
+        ([np.full((4, 1), 1e200)], "euclidean", "double precision"),
+        ([np.ones((4, 1))], "cosine", "unknown cost"),
+    ],
+)
+def test_a_bad_call_is_named(references, cost, cause):
     with pytest.raises(BadInput, match=cause):
-        dtw_distances(np.eye(2), [reference], cost)
+        dtw_distances(np.zeros((3, 1)), references, cost)
+
+
+@pytest.mark.parametrize(
+    "references",
+    [
+        [[0, 2], [1, 1]],
+        np.array([[0, 2], [1, 1]], np.uint8),
+        np.array([[[0], [2]], [[1], [1]]], np.float32, order="F"),
+        [np.frombuffer(np.array([0.0, 2.0]).tobytes()), [True]],
+    ],
+)
+def test_any_container_of_numbers(references):
+    assert dtw_distances([0, 1, 2], references).tolist() == [1, 2]
+    assert dtw_distances(range(3), iter(references)).tolist() == [1, 2]
 
 
 @given(pairs())

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.tablets import without_hovering
 from pipelines.signature.corpora import find_corpus
 from pipelines.signature.files import read_trace
+from pipelines.signature.strokes import MOST_POINTS
 from pipelines.signature.synthesis import genuine
 from streamer.errors import BadInput, Refused
 from tests.parts import real_data
@@ -84,6 +85,8 @@ def test_tip_and_pressure_are_optional(tmp_path):
         (susig().rsplit("\n", 9)[0], "truncated", "truncated"),
         (svc() + "1 1 1 1 1 1 1\n", "unreadable", "header"),
         ("", "unreadable", "empty"),
+        (mcyt() + "1 " * 9 + "\n" + mcyt(), "unreadable", "does not have 7 values"),
+        (mcyt() + "1\n" * MOST_POINTS, "too_long", "more than 200000 points"),
     ],
     ids=lambda value: value[:14],
 )

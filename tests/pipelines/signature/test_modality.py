@@ -140,6 +140,14 @@ def test_a_copy_is_recognised_and_a_repeat_is_not(signature, references, change)
     assert not signature.is_copy(signature.extract(change(signature.synthesise(3, 9))), imprints)
 
 
+def test_a_pen_that_rests_at_the_end_leaves_a_whole_imprint(signature):
+    points = signature.synthesise(3, 2).points
+    resting = points[-1] + np.outer(np.arange(1, 30), [0.01, 0, 0, 0, 0])
+    probe = signature.extract(PenTrace(np.vstack((points, resting))))
+    assert np.isfinite(np.frombuffer(signature.imprint(probe), "<f2")).all()
+    assert signature.is_copy(probe, [signature.imprint(probe)])
+
+
 def test_explanations_name_what_changed(signature, template):
     points = signature.synthesise(3, 6).points
     usual = signature.explain(template, signature.extract(PenTrace(points)))
@@ -152,7 +160,7 @@ def test_explanations_name_what_changed(signature, template):
 
 def test_the_index_agrees_with_a_full_scan(signature):
     fast, scan = signature.index(), Index(signature)
-    for person in range(40):
+    for person in range(80):
         template = signature.enroll([signature.extract(signature.synthesise(person, 0))])
         fast.add(str(person), template)
         scan.add(str(person), template)

@@ -4,7 +4,13 @@ import pytest
 
 from benchmarks import tablets
 from pipelines.signature.modality import Signature
-from pipelines.signature.published.stages import NormaliseSize, Resample, Smooth, critical_points
+from pipelines.signature.published.stages import (
+    LocalFeatures,
+    NormaliseSize,
+    Resample,
+    Smooth,
+    critical_points,
+)
 from pipelines.signature.published.verifier import enrol, three_vector
 from pipelines.signature.settings import SignatureSettings
 from pipelines.signature.strokes import Retime, strokes_of
@@ -45,6 +51,25 @@ def test_the_three_vector():
     assert enrolment.central == 1
     assert enrolment.means == pytest.approx([4 / 3, 8 / 3, 1.5])
     assert three_vector(enrolment, level(7), None) == pytest.approx([3, 21 / 8, 4])
+
+
+def test_a_slow_probe_pays_for_every_point():
+    enrolment = enrol([np.zeros((4, 1), np.float32)], None)
+    quick, slow = (three_vector(enrolment, np.ones((n, 1), np.float32), None) for n in (4, 12))
+    assert slow == pytest.approx(3 * quick)
+
+
+@pytest.mark.parametrize("rate", [60, 200])
+def test_resampling_in_time_hides_the_tablets_rate(rate):
+    even = Resample(0.01, "time")(Retime()(strokes_of(tablets.at_rate(TRACE, rate))))
+    assert len(even.t) == pytest.approx(len(STROKES.t), rel=0.05)
+    assert np.median(np.diff(even.t)) == pytest.approx(0.01, rel=0.05)
+
+
+@pytest.mark.parametrize("stage", [LocalFeatures(), Resample(1e-300)])
+def test_a_series_too_long_to_align_is_refused(stage):
+    with pytest.raises(Refused, match="at most 10000 points"):
+        stage(strokes_of(tablets.at_rate(TRACE, 10_000)))
 
 
 def test_jitter_is_removed():

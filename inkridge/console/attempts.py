@@ -42,5 +42,5 @@ def _source(address: str) -> str:
 def _ready_at(failures: list[float], free: int) -> float:
     if len(failures) < free:
         return float("-inf")
-    delay = FIRST_DELAY_SECONDS * 2.0 ** min(len(failures) - free, 10)
+    delay = FIRST_DELAY_SECONDS * 2 ** (len(failures) - free)
     return failures[-1] + min(delay, LONGEST_DELAY_SECONDS)

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from inkridge.console.state import CONSOLE, login_of, refusal
+from inkridge.console.requests import CONSOLE, login_of, refusal
 from streamer.errors import BadInput
 
 PUBLIC_ROUTES = ("/login", "/login/{file}")

@@ -1,6 +1,7 @@
 """Takes connections, but never so many that the doors run out of file descriptors."""
 
 import asyncio
+import os
 import socket
 import ssl
 from collections.abc import Callable
@@ -21,7 +22,9 @@ def open_listener(settings: ConsoleSettings) -> socket.socket:
             (settings.host, settings.port), family=family, dualstack_ipv6=settings.host == "::"
         )
     except OSError as error:
-        raise BadInput(f"console: cannot listen at this host and port: {error.strerror}") from error
+        where = f"port {settings.port} of {settings.host}"
+        cause = os.strerror(error.errno) if error.errno else error
+        raise BadInput(f"the console cannot listen at {where}: {cause}") from error
     listener.setblocking(False)
     return listener
 

@@ -16,6 +16,7 @@ from streamer.frames import Frame
 SHORTEST, LONGEST = 12, 1024
 _KEY = "console password"
 _FEWEST_DIFFERENT = 5
+_SALT_BYTES = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class PasswordHash(msgspec.Struct, frozen=True):
             raise BadInput(f"the password takes {SHORTEST} to {LONGEST} characters")
         if len(set(password)) < _FEWEST_DIFFERENT:
             raise BadInput(f"the password needs {_FEWEST_DIFFERENT} different characters or more")
-        salt = os.urandom(16)
+        salt = os.urandom(_SALT_BYTES)
         return cls(salt, _stretch(password, salt))
 
     def matches(self, password: str) -> bool:

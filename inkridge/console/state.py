@@ -4,14 +4,10 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import msgspec
-from aiohttp import web
-
 from inkridge.admin.verbs import Standing
 from inkridge.console.attempts import Attempts
-from inkridge.console.logins import Login, Logins
+from inkridge.console.logins import Logins
 from inkridge.console.settings import ConsoleSettings
-from streamer.errors import BadInput
 
 if TYPE_CHECKING:
     from inkridge.gateway.gateway import Gateway
@@ -30,6 +26,8 @@ class Console:
         self.logins = Logins(gateway.core.clock)
         self.attempts = Attempts(gateway.core.clock)
         self.watchers = 0
+        self.reading = asyncio.Lock()
+        """Uploads are read one at a time, since each may take much memory."""
         self._threads = asyncio.Semaphore(MOST_THREADS)
 
     @property
@@ -46,10 +44,10 @@ class Console:
         """Two gateways may be reached at one host, through two tunnels."""
         return f"inkridge-{self.gateway.core.settings.gateway}-{self.port}"
 
-    async def call(self, request: web.Request, verb: str, data: Any, transaction: str = "") -> Any:
+    async def call(self, actor: str, verb: str, data: Any, transaction: str = "") -> Any:
         async with self._threads:
             await self._let_doors_go_first()
-            return await self.gateway.call(verb, data, actor(request), Standing.OWNER, transaction)
+            return await self.gateway.call(verb, data, actor, Standing.OWNER, transaction)
 
     async def work(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run something slow, off the event loop."""
@@ -60,31 +58,3 @@ class Console:
     async def _let_doors_go_first(self) -> None:
         """Threads share one interpreter, so no work begins while a decision is being made."""
         await self.gateway.decider.catch_up()
-
-
-CONSOLE = web.AppKey("console", Console)
-
-
-def actor(request: web.Request) -> str:
-    return f"console ({request.remote})"
-
-
-def login_of(request: web.Request) -> Login | None:
-    console = request.app[CONSOLE]
-    return console.logins.find(request.cookies.get(console.cookie_name, ""))
-
-
-def answer(value: Any, status: int = 200) -> web.Response:
-    body = msgspec.json.encode(value)
-    return web.Response(body=body, status=status, content_type="application/json")
-
-
-def refusal(status: int, cause: str) -> web.Response:
-    return answer({"error": cause}, status)
-
-
-async def read_json(request: web.Request, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(await request.read(), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise BadInput(f"malformed request: {str(error)[:200]}") from error

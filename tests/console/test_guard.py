@@ -17,8 +17,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from inkridge.cli import main
 from inkridge.console import attempts, listening, logins
+from inkridge.console.application import application
 from inkridge.console.routes.live import LOGGED_OUT
-from inkridge.console.server import application
 from inkridge.settings_file import parse_settings
 from streamer.clock import ManualClock
 from streamer.errors import BadInput

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from devices.driver import Feedback
-from inkridge.console.curves import curves_of
 from inkridge.console.routes import exports, live
+from inkridge.console.uploads.curves import curves_of
 from inkridge.events import Prompted
 from pipelines.evaluation.scores import ScoreSet
 from pipelines.signature.synthesis import genuine

@@ -4,8 +4,9 @@ from typing import Any, get_args
 
 from aiohttp import web
 
+from inkridge.console.requests import CONSOLE, answer, call_verb, read_json, refusal
 from inkridge.console.routes.pad import pads_of
-from inkridge.console.state import CONSOLE, answer, read_json, refusal
+from inkridge.console.uploads.receiving import MOST_MEGABYTES
 from inkridge.contract.reasons import Reason
 from inkridge.store.audit import Kind
 from pipelines.registry import MODALITIES
@@ -25,7 +26,7 @@ async def call(request: web.Request) -> web.Response:
     if not OPEN_VERBS & {verb, verb.partition(".")[0]}:
         return refusal(403, f"the console may not call {verb[:64]!r}")
     data = await read_json(request, dict[str, Any])
-    return answer(await request.app[CONSOLE].call(request, verb, data))
+    return answer(await call_verb(request, verb, data))
 
 
 @routes.get("/api/about")
@@ -35,7 +36,8 @@ async def about(request: web.Request) -> web.Response:
     return answer(
         {
             "gateway": settings.gateway,
-            "tables": [name for name in settings.__struct_fields__ if getattr(settings, name)],
+            "is_in_site": settings.site is not None,
+            "most_upload_megabytes": MOST_MEGABYTES,
             "doors": list(settings.doors),
             "pads": [pad.describe() for pad in pads_of(console.gateway).values()],
             "modalities": await console.work(MODALITIES.names),

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from inkridge.admin.people import MOST_PEOPLE_AT_ONCE
 from inkridge.audit_export import as_csv_rows
-from inkridge.console.state import CONSOLE
+from inkridge.console.requests import CONSOLE, call_verb
 from inkridge.people_file import PARSERS
 from pipelines.tables import write_table
 
@@ -26,7 +26,7 @@ async def export_audit(request: web.Request) -> web.StreamResponse:
     console, form = request.app[CONSOLE], request.match_info["format"]
     where: dict[str, Any] = {key: text for key, text in request.query.items() if key != "token"}
     where |= {"newest_first": False, "limit": RECORDS_AT_ONCE}
-    records = (await console.call(request, "audit.list", {"where": where}))["records"]
+    records = (await call_verb(request, "audit.list", {"where": where}))["records"]
     response = await _begin_download(request, f"audit.{form}")
     as_bytes = _as_csv if form == "csv" else _as_json
     with suppress(ConnectionError):
@@ -34,7 +34,7 @@ async def export_audit(request: web.Request) -> web.StreamResponse:
         while len(records) == RECORDS_AT_ONCE:
             where["after"] = records[-1]["number"]
             try:
-                records = (await console.call(request, "audit.list", {"where": where}))["records"]
+                records = (await call_verb(request, "audit.list", {"where": where}))["records"]
             except BaseException:
                 # Cut off, so that the browser does not take half of the log for the whole.
                 if request.transport:
@@ -49,7 +49,7 @@ async def export_people(request: web.Request) -> web.StreamResponse:
     """In the columns that an import reads."""
     console = request.app[CONSOLE]
     wanted = {"search": request.query.get("search", ""), "limit": MOST_PEOPLE_AT_ONCE}
-    people = (await console.call(request, "people.list", wanted))["people"]
+    people = (await call_verb(request, "people.list", wanted))["people"]
     header = ("name", *PARSERS)
     rows = ([_cell(person[key]) for key in header] for person in people)
     text = await console.work(_table, header, rows)

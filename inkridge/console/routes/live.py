@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
-from aiohttp import web
+from aiohttp import WSCloseCode, web
 
 from inkridge.console.pictures import picture_of
-from inkridge.console.state import CONSOLE, Console, login_of, refusal
+from inkridge.console.requests import CONSOLE, login_of, refusal
+from inkridge.console.state import Console
 from inkridge.events import Alarm, Contact, Decided, Progressed, Prompted, RecordsChanged
 from streamer.bus import Subscription
 from streamer.frames import DeviceState, Frame
@@ -45,7 +46,9 @@ async def live(request: web.Request) -> web.StreamResponse:
         console.watchers -= 1
         for task in tasks:
             task.cancel()
-    await socket.close(code=1001 if login_of(request) else LOGGED_OUT, drain=False)
+    await socket.close(
+        code=WSCloseCode.GOING_AWAY if login_of(request) else LOGGED_OUT, drain=False
+    )
     return socket
 
 

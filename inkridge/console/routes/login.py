@@ -8,7 +8,8 @@ import msgspec
 from aiohttp import web
 
 from inkridge.console.password import LONGEST, stored_password
-from inkridge.console.state import CONSOLE, Console, actor, answer, login_of, read_json, refusal
+from inkridge.console.requests import CONSOLE, actor, answer, login_of, read_json, refusal
+from inkridge.console.state import Console
 from inkridge.store.database import StoreError
 
 routes = web.RouteTableDef()

@@ -9,7 +9,7 @@ import numpy as np
 from aiohttp import web
 
 from devices.page.driver import PagePad
-from inkridge.console.state import CONSOLE, answer, read_json
+from inkridge.console.requests import CONSOLE, answer, call_verb, read_json
 from inkridge.events import Decided
 from inkridge.gateway.station import Station
 from inkridge.store.encoding import encode_sample
@@ -65,7 +65,7 @@ async def sign(request: web.Request) -> web.Response:
         raise BadInput("choose whose signature this is")
     sample = await console.work(encode_sample, signing.trace)
     trial = {"modality": station.modality, "sample": sample, "person": signing.person}
-    judged = await console.call(request, "judge", trial)
+    judged = await call_verb(request, "judge", trial)
     return answer({key: judged[key] for key in ("result", "reason", "person")})
 
 
@@ -75,7 +75,7 @@ async def _present(request: web.Request, station: Station, door: str, signing: S
     gateway, age = console.gateway, signing.points[0][0]
     if signing.person is not None:
         claim = {"person": signing.person, "device": station.name, "seconds": CLAIM_SECONDS}
-        await console.call(request, "claim", claim, transaction)
+        await call_verb(request, "claim", claim, transaction)
         age = 0
     patience = CLAIM_SECONDS + gateway.core.settings.doors[door].window_seconds
     with gateway.bus.subscribe(Decided, source=door) as frames:

@@ -24,19 +24,38 @@ export const post = (path, data = {}, options = {}) =>
 /** Run an administration verb. */
 export const call = (verb, data, options) => post(`call/${verb}`, data, options);
 
-export function upload(what, files, query) {
+export async function upload(what, files, query) {
   const body = new FormData();
-  for (const file of files) body.append("file", file);
+  let bytes = 0;
+  for (const file of files) {
+    body.append("file", file);
+    bytes += file.size;
+  }
+  // The gateway refuses it too, but a browser hears that only once it has sent everything.
+  const most = about.most_upload_megabytes;
+  if (bytes > most * 2 ** 20) throw new Error(`An upload may take ${most} MB at most.`);
   return send(url(`upload/${what}`, query), { method: "POST", body });
 }
 
-/** Wrap a loader so that `show` never gets an answer that a later request has overtaken. */
-export function latest(load, show) {
-  let newest = 0;
-  return async (...given) => {
-    const mine = ++newest;
-    const answer = await load(...given);
-    if (mine === newest) show(answer);
+/** A function that loads and shows. However often it is called meanwhile, one more round follows. */
+export function loader(load, show) {
+  let running = null;
+  let isWanted = false;
+  async function run() {
+    try {
+      while (isWanted) {
+        isWanted = false;
+        await load().then(show).catch((error) => {
+          if (!isWanted) throw error;
+        });
+      }
+    } finally {
+      running = null;
+    }
+  }
+  return () => {
+    isWanted = true;
+    return (running ??= run());
   };
 }
 

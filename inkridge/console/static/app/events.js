@@ -11,6 +11,11 @@ export function on(names, listener, signal) {
   }
 }
 
+/** For what has no event: run `work` at intervals, until `signal` aborts. */
+export function every(milliseconds, work, signal) {
+  const timer = setInterval(() => (signal.aborted ? clearInterval(timer) : work()), milliseconds);
+}
+
 function emit(event) {
   listeners.dispatchEvent(new CustomEvent(event.event, { detail: event }));
 }

@@ -3,7 +3,7 @@ import { about, post } from "./api.js";
 import { fill, h } from "./dom.js";
 import { connect, on } from "./events.js";
 import { icon } from "./parts/icons.js";
-import { notice, toast } from "./parts/widgets.js";
+import { clearProblems, notice, toast } from "./parts/widgets.js";
 import { link, VIEWS } from "./views.js";
 
 const main = document.querySelector("main");
@@ -24,6 +24,7 @@ async function route(event) {
   const [, name, search] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
   current = Object.hasOwn(VIEWS, name) ? name : "live";
   leaving.abort();
+  clearProblems();
   const { signal } = (leaving = new AbortController());
   document.title = `${VIEWS[current].title} · ${about.gateway} · Inkridge`;
   for (const item of menu.values()) item.removeAttribute("aria-current");
@@ -52,7 +53,7 @@ async function logOut() {
 }
 
 for (const [name, view] of Object.entries(VIEWS)) {
-  if (view.under || (view.table && !about.tables.includes(view.table))) continue;
+  if (view.under || (view.ofSite && !about.is_in_site)) continue;
   menu.set(name, h("a", { href: link(name) }, icon(view.icon), view.title, name === "alarms" && badge));
 }
 root.dataset.theme = localStorage.theme ?? "";

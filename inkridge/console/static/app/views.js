@@ -1,6 +1,6 @@
 // The views, in the order of the menu. `#/NAME?a=b` calls the default export of views/NAME.js
 // with { query, signal }, and shows the elements that it returns. `signal` aborts on leaving.
-//   table    show it only if the settings have this table
+//   ofSite   show it only at a gateway that is in a site
 //   under    keep it out of the menu, and mark this view there instead
 //   atDoor   it may be on show beside a door, so nothing on the page may hint at duress
 export const VIEWS = {
@@ -13,8 +13,13 @@ export const VIEWS = {
   schedules: { title: "Schedules", icon: "calendar" },
   alarms: { title: "Alarms", icon: "bell" },
   audit: { title: "Audit log", icon: "list" },
-  site: { title: "Site", icon: "door", table: "site" },
+  site: { title: "Site", icon: "door", ofSite: true },
   "operating-point": { title: "Operating point", icon: "curve" },
 };
 
 export const link = (view, query) => `#/${view}${query ? `?${new URLSearchParams(query)}` : ""}`;
+
+/** Put a view's search in the address, so that Back and Reload return to it. */
+export function remember(view, query, signal) {
+  if (!signal.aborted) history.replaceState(null, "", link(view, query));
+}

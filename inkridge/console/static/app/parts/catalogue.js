@@ -1,5 +1,5 @@
 // A view of named records that have the verbs list, set and remove: groups and schedules.
-import { call, latest } from "../api.js";
+import { call, loader } from "../api.js";
 import { fill, h } from "../dom.js";
 import { on } from "../events.js";
 import { capital } from "../words.js";
@@ -30,7 +30,7 @@ export async function catalogue({ noun, summary, whenRemoved, headings, cells, f
       button("Remove", remove, { style: "small danger", "aria-label": `Remove ${name}` }))];
   }
 
-  const load = latest(() => call(`${plural}.list`), ({ [plural]: records }) => {
+  const load = loader(() => call(`${plural}.list`), ({ [plural]: records }) => {
     names = records.map((record) => record.name.toLowerCase());
     fill(list, records.length ? table(["Name", ...headings, ""], records.map(row)) : empty(`There are no ${plural} yet.`));
   });

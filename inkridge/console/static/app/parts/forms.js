@@ -1,5 +1,5 @@
 // Fields, forms and dialogs.
-import { call, latest } from "../api.js";
+import { call, loader } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital } from "../words.js";
 import { button, whileBusy } from "./widgets.js";
@@ -33,7 +33,7 @@ export const checkboxes = (legend, name, pairs, chosen) =>
 export function personField(label, attributes, hint) {
   const names = h("datalist", { id: `names-${++fields}` });
   const control = input("person", { list: names.id, maxlength: 100, ...attributes });
-  const suggest = latest(
+  const suggest = loader(
     () => call("people.list", { search: control.value, limit: SUGGESTIONS }),
     ({ people }) => fill(names, people.map(({ name }) => h("option", { value: name }))),
   );

@@ -1,5 +1,5 @@
 // Pages of the audit log, for the views that list it.
-import { about, call, latest } from "../api.js";
+import { about, call, loader } from "../api.js";
 import { fill, h } from "../dom.js";
 import { link } from "../views.js";
 import { clock, count, day, spaced } from "../words.js";
@@ -35,7 +35,7 @@ export function recordList(whenEmpty, verb = "audit.list") {
   let cursors = [];
   const turn = (to) => () => ((cursors = to), refresh());
 
-  const refresh = latest(
+  const refresh = loader(
     () => call(verb, { where: { ...where, before: cursors.at(-1), limit: PAGE + 1 } }),
     ({ records }) => {
       const page = records.slice(0, PAGE);

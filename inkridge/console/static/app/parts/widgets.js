@@ -13,10 +13,17 @@ export const notice = (tone, ...content) => h(`.notice.${tone}`, content);
 export const empty = (...content) => h("p.empty", content);
 export const mark = (tone, name) => h(`span.mark.${tone}`, icon(name));
 
+/** A problem stays until it is dismissed, since it may name a line to go and mend. */
 export function toast(text, tone = "good") {
-  const element = notice(tone, capital(text));
+  const remove = () => element.remove();
+  const element = notice(tone, h(".grow", capital(text)), tone === "bad" && button("Dismiss", remove, { style: "small" }));
+  clearProblems();
   document.querySelector("#toasts").append(element);
-  setTimeout(() => element.remove(), TOAST_MILLISECONDS);
+  if (tone !== "bad") setTimeout(remove, TOAST_MILLISECONDS);
+}
+
+export function clearProblems() {
+  for (const element of document.querySelectorAll("#toasts .bad")) element.remove();
 }
 
 /** Run `work` unless the button is already at it. Disabling it would lose the keyboard's place. */

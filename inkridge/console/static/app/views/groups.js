@@ -9,7 +9,7 @@ const doorName = (door) => (door === "*" ? "Every door" : door);
 async function fields({ doors = [], schedule } = {}) {
   const { schedules } = await call("schedules.list");
   // A group may hold doors of other gateways, which saving must not drop.
-  const site = about.tables.includes("site") ? (await call("site.gateways")).gateways : [];
+  const site = about.is_in_site ? (await call("site.gateways")).gateways : [];
   const offered = [...new Set(["*", ...about.doors, ...site.flatMap((each) => each.doors), ...doors])];
   return [
     checkboxes("Doors", "doors", offered.map((door) => [door, doorName(door)]), doors),

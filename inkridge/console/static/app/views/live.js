@@ -1,7 +1,7 @@
 // Doors, devices and decisions. It never listens for alarms, so duress looks like any grant.
-import { about, call, latest } from "../api.js";
+import { about, call, loader } from "../api.js";
 import { fill, h } from "../dom.js";
-import { on } from "../events.js";
+import { every, on } from "../events.js";
 import { confirm } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { button, chip, empty, heading, mark, notice } from "../parts/widgets.js";
@@ -80,7 +80,7 @@ export default async function live({ signal }) {
   let decisions = [];
   let drawn;
 
-  const loadStatus = latest(() => Promise.all([call("status"), call("lockdown.list")]), (answers) => {
+  const loadStatus = loader(() => Promise.all([call("status"), call("lockdown.list")]), (answers) => {
     if (JSON.stringify(answers) === drawn) return;
     drawn = JSON.stringify(answers);
     const [status, { doors: lockdowns }] = answers;
@@ -114,8 +114,7 @@ export default async function live({ signal }) {
   on("device records missed", loadStatus, signal);
   on("missed", loadDecisions, signal);
   // While the gateway is away, the frame already says so.
-  const poll = setInterval(() => loadStatus().catch(() => {}), POLL_MILLISECONDS);
-  signal.addEventListener("abort", () => clearInterval(poll));
+  every(POLL_MILLISECONDS, () => loadStatus().catch(() => {}), signal);
   await Promise.all([loadStatus(), loadDecisions()]);
 
   return [

@@ -2,12 +2,12 @@
 import { get, upload } from "../api.js";
 import { fill, h } from "../dom.js";
 import { detChart, histogramChart } from "../parts/charts.js";
-import { field, select } from "../parts/forms.js";
+import { ask, field, input, select } from "../parts/forms.js";
 import { button, fileButton, heading, notice } from "../parts/widgets.js";
 import { capital, number, oneIn, percent } from "../words.js";
 
-/** Kept while the page is open. The gateway keeps nothing of it. */
-let uploaded = null;
+/** The scores on show. They are kept while the page is open, and the gateway keeps nothing of them. */
+let kept = null;
 
 function errorFigure(title, rate, trials, what) {
   const errors = Math.round(rate * trials);
@@ -76,7 +76,12 @@ export default async function operatingPoint() {
     fill(stage, h(".provenance", provenance(scores), scores.curves.length > 1 && field("Against", against)), draw());
   }
 
-  show(uploaded ?? await get("scores/example"));
-  const take = async (files) => show((uploaded = await upload("scores", files)));
-  return [heading("Operating point", "What a threshold means in false accepts and false rejects.", fileButton("Upload scores", take, "primary")), stage];
+  show((kept ??= await get("scores/example")));
+  const take = async (files) => show((kept = await upload("scores", files)));
+  const takeLists = () => ask("Upload two lists of scores", [
+    field("Genuine scores", input("genuine", { type: "file", required: true }), "One a line. Higher is more alike."),
+    field("Impostor scores", input("impostor", { type: "file", required: true })),
+  ], "Upload", (data) => take([data.get("genuine"), data.get("impostor")]));
+  const actions = [button("Upload two lists", takeLists), fileButton("Upload scores", take, "primary")];
+  return [heading("Operating point", "What a threshold means in false accepts and false rejects.", actions), stage];
 }

@@ -1,11 +1,11 @@
 // Everyone, a page at a time.
-import { call, latest, upload, url } from "../api.js";
+import { call, loader, upload, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { on } from "../events.js";
 import { ask, field, input } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { button, chip, empty, fileButton, heading, pager, table, toast } from "../parts/widgets.js";
-import { link } from "../views.js";
+import { link, remember } from "../views.js";
 import { count, number } from "../words.js";
 
 const PAGE = 50;
@@ -33,15 +33,16 @@ async function importFile(files) {
   toast(`${number(added)} added, ${number(updated)} updated, ${number(unchanged)} unchanged.`);
 }
 
-export default async function people({ signal }) {
-  const search = input("search", { type: "search", placeholder: "Search by name", "aria-label": "Search by name" });
+export default async function people({ query, signal }) {
+  const search = input("search", { type: "search", value: query.search, placeholder: "Search by name", "aria-label": "Search by name" });
   const [list, summary] = [h("section.card.flush"), h("span")];
   const download = h("a.button", { download: true }, icon("download"), "Export CSV");
-  let offset = 0;
+  let offset = Number(query.offset) || 0;
   const turn = (to) => () => ((offset = to), load());
 
-  const load = latest(() => call("people.list", { search: search.value, offset, limit: PAGE }), (found) => {
-    if (offset && !found.people.length) return turn(0)();
+  const load = loader(() => call("people.list", { search: search.value, offset, limit: PAGE }), (found) => {
+    if (offset && !found.people.length) return void turn(0)();
+    remember("people", { search: search.value, offset }, signal);
     download.href = url("export/people.csv", { search: search.value });
     fill(summary, count(found.total, "person", "people"), search.value && " found");
     fill(list, !found.total ? empty(search.value ? "Nobody has such a name." : "Nobody yet. Add, import or enroll someone.") : [

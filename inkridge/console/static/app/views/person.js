@@ -1,5 +1,5 @@
 // One person: their access, their enrolments, and taking either away.
-import { call, latest } from "../api.js";
+import { call, loader } from "../api.js";
 import { fill, h } from "../dom.js";
 import { on } from "../events.js";
 import { ask, checkboxes, confirm, field, form, input } from "../parts/forms.js";
@@ -65,7 +65,7 @@ export default async function person({ query: { id }, signal }) {
   }
 
   const [found, { groups }] = await Promise.all([find(), call("groups.list")]);
-  const reload = latest(find, show);
+  const reload = loader(find, show);
   on("records missed", () => reload().catch(() => signal.aborted || (location.hash = link("people"))), signal);
   show(found);
   return [top, h(".columns.even", h("section.card", h("h2", "Access"), accessForm(found, groups)), enrolments)];

@@ -1,11 +1,11 @@
 // Every gateway of the site, and their one audit log.
-import { about, call, latest } from "../api.js";
+import { call, loader } from "../api.js";
 import { fill, h } from "../dom.js";
-import { field, form, input, personField, select } from "../parts/forms.js";
+import { every } from "../events.js";
+import { asFilter, searchForm } from "../parts/record-search.js";
 import { recordList } from "../parts/records.js";
 import { chip, heading, notice, table } from "../parts/widgets.js";
-import { capital, count, spaced } from "../words.js";
-import { filter } from "./audit.js";
+import { capital, count } from "../words.js";
 
 const REFRESH_MILLISECONDS = 5000;
 const UNITS = [[86_400, "day"], [3600, "hour"], [60, "minute"], [1, "second"]];
@@ -28,6 +28,7 @@ const row = (gateway) => [
   gateway.state === "member" && [
     gateway.changes_behind ? `${count(gateway.changes_behind, "change")} behind` : "None",
     gateway.audit_waiting > 0 && h("small.line", `${count(gateway.audit_waiting, "audit record")} to send`),
+    gateway.samples_waiting > 0 && h("small.line", `The samples of ${count(gateway.samples_waiting, "enrolment")} to fetch`),
   ],
 ];
 
@@ -36,28 +37,16 @@ export default async function site({ signal }) {
   const log = recordList("No record matches.", "site.audit");
   let gateways = [];
 
-  const load = latest(() => call("site.gateways").catch((error) => ({ error })), (found) => {
+  const load = loader(() => call("site.gateways").catch((error) => ({ error })), (found) => {
     gateways = found.gateways ?? [];
     fill(list, found.error
       ? notice("bad", `This gateway decides by itself for now. ${capital(found.error.message)}`)
       : table(["Gateway", "State", "Doors", "Last heard", "Lag"], gateways.map(row)));
   });
-  const timer = setInterval(load, REFRESH_MILLISECONDS);
-  signal.addEventListener("abort", () => clearInterval(timer));
+  every(REFRESH_MILLISECONDS, load, signal);
   await load();
   if (gateways.length) await log.search({});
 
-  const choice = (label, name, values, word = String) =>
-    field(label, select(name, [["", "Any"], ...values.map((value) => [value, word(value)])]));
-  const filters = form(
-    h(".fields.filters",
-      personField("Person", { placeholder: "Anyone" }),
-      choice("Kind", "kind", about.kinds, spaced),
-      choice("Door", "door", gateways.flatMap((each) => each.doors)),
-      field("From", input("since", { type: "date" })),
-      field("To", input("until", { type: "date" }))),
-    h("button.primary", "Search"),
-    (data) => log.search(filter(Object.fromEntries([...data].filter(([, value]) => value.trim())))),
-  );
-  return [heading("Site", "Every gateway, and the audit log of them all."), list, h("section.card", filters), log.element];
+  const filters = searchForm(gateways.flatMap((each) => each.doors), {}, (wanted) => log.search(asFilter(wanted)));
+  return [heading("Site", "Every gateway, and the audit log of them all."), list, filters, log.element];
 }

@@ -12,6 +12,7 @@ from streamer.errors import BadInput
 STEPS = 300
 BINS = 48
 LARGEST_SCORE = 1e12
+RARE_RATES = (1e-2, 1e-3, 1e-4, 1e-5, 0)
 
 
 def curves_of(scores: ScoreSet, configured: float | None) -> list[dict[str, Any]]:
@@ -40,7 +41,7 @@ def _curve(scores: ScoreSet, against: str, configured: float | None) -> dict[str
     margin = (high - low) / BINS if high - low > 1e-9 * max(abs(high), 1e-9) else 1.0
     edges = np.linspace(low - margin, high + margin, BINS + 1)
     # Evenly spaced stops alone would step over the rare errors, which matter most.
-    rare = [curve.at_far(rate).threshold for rate in (1e-2, 1e-3, 1e-4, 1e-5, 0)]
+    rare = [curve.at_far(rate).threshold for rate in RARE_RATES]
     even = [float(f"{stop:.5g}") for stop in np.linspace(edges[0], edges[-1], STEPS)]
     stops = sorted({*even, *rare, *marks})
     return {

@@ -1,0 +1,90 @@
+"""The reading process: a job on standard input, and its result on standard output."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from inkridge.console.uploads.jobs import REFUSED, Job
+from streamer.errors import BadInput
+
+if TYPE_CHECKING:
+    from pipelines.modality import Modality
+
+
+class SampleFile(msgspec.Struct):
+    name: str
+    picture: dict[str, Any] | None = None
+    quality: float | None = None
+    problem: str | None = None
+
+
+def people(job: Job) -> list[dict[str, Any]]:
+    from inkridge.people_file import read_people
+
+    return read_people(Path(job.names[0]))
+
+
+def samples(job: Job) -> tuple[list[SampleFile], dict[str, bytes]]:
+    """What to show of each file, and the encoded samples of those that would make a reference."""
+    from inkridge.console.pictures import picture_of
+    from inkridge.store.encoding import encode_sample
+
+    modality = _modality(job, job.modality)
+    files, encoded = [SampleFile(name) for name in job.names], {}
+    for file in files:
+        try:
+            sample = modality.read(Path(file.name), job.dpi)
+            file.picture = picture_of(sample)
+            features = modality.extract(sample)
+            modality.vet_reference(features)
+            file.quality = float(modality.quality(features))
+            encoded[file.name] = encode_sample(sample)
+        except BadInput as error:
+            file.problem = str(error)
+    return files, encoded
+
+
+def scores(job: Job) -> dict[str, Any]:
+    """Of one table or matrix, of a genuine and an impostor list, or with no file, made up."""
+    from inkridge.console.uploads.curves import curves_of, made_up_scores
+    from pipelines.evaluation.score_files import read_lists, read_scores
+    from pipelines.registry import MODALITIES
+
+    if not job.names:
+        return {"curves": curves_of(made_up_scores(), None)}
+    paths = [Path(name) for name in job.names]
+    found = read_lists(*paths) if len(paths) > 1 else read_scores(*paths)
+    name, configured = None, None
+    if found.modality and found.modality in MODALITIES.names():
+        name, modality = found.modality, _modality(job, found.modality)
+        # The gateway's threshold means something only for the method that it runs.
+        if found.method in (None, modality.settings.method):
+            configured = float(modality.threshold())
+    return {
+        "file": " and ".join(job.names),
+        "modality": name,
+        "method": found.method,
+        "curves": curves_of(found.scores, configured),
+    }
+
+
+def _modality(job: Job, name: str) -> "Modality[Any, Any]":
+    from inkridge.settings import Settings
+
+    return Settings(modalities=job.modalities, path=Path(job.settings_path)).modality(name)
+
+
+def main() -> None:
+    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)
+    try:
+        result = {"people": people, "samples": samples, "scores": scores}[job.reader](job)
+    except BadInput as error:
+        sys.stdout.buffer.write(str(error).encode(errors="replace"))
+        sys.exit(REFUSED)
+    sys.stdout.buffer.write(msgspec.msgpack.encode(result))
+
+
+if __name__ == "__main__":
+    main()

@@ -17,6 +17,7 @@ from streamer.samples import PenTrace
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".sig")
 _MOST_MEGABYTES = 16
+_MOST_LINES = 1_000_000
 
 Rows = NDArray[np.float64]
 
@@ -41,6 +42,8 @@ def read_trace(path: Path) -> PenTrace:
 def _parse(content: bytes, name: str) -> Rows:
     if len(content) > _MOST_MEGABYTES << 20:
         raise Refused("too_large", f"the file is larger than the limit of {_MOST_MEGABYTES} MB")
+    if max(map(content.count, b"\r\n")) > _MOST_LINES:
+        raise Refused("too_large", f"the file has more than the limit of {_MOST_LINES:,} lines")
     text = content.removeprefix(BOM_UTF8).lstrip().replace(b"\r", b"\n")
     if header := _SUSIG_HEADER.match(text):
         x, y, t, pressure, ends = _rows(text[header.end() :], (5,), int(header[1])).T

@@ -85,6 +85,7 @@ def test_tip_and_pressure_are_optional(tmp_path):
         (susig().rsplit("\n", 9)[0], "truncated", "truncated"),
         (svc() + "1 1 1 1 1 1 1\n", "unreadable", "header"),
         ("", "unreadable", "empty"),
+        ("t,x,y\r" + "1,2,3\r" * 1_000_000, "too_large", "1,000,000 lines"),
         (mcyt() + "1 " * 9 + "\n" + mcyt(), "unreadable", "does not have 7 values"),
         (mcyt() + "1\n" * MOST_POINTS, "too_long", "more than 200000 points"),
     ],

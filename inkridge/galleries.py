@@ -10,7 +10,7 @@ from inkridge.store.directory import Directory
 from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Enrolment, Samples
 from inkridge.store.store import Store
-from inkridge.templates import Templates
+from inkridge.templates import StoredTemplate, Templates
 from pipelines.modality import Index, Modality
 from streamer.errors import Refused
 from streamer.samples import Sample
@@ -60,11 +60,19 @@ class Gallery:
         return template
 
     def load_all(self) -> None:
-        if not self._is_complete:
-            for enrolment in self._directory.all(Enrolment):
-                if enrolment.modality == self.modality.name:
-                    self._load(enrolment)
-            self._is_complete = True
+        if self._is_complete:
+            return
+        outdated = []
+        for enrolment in self._directory.all(Enrolment):
+            if enrolment.modality == self.modality.name and self._is_untried(enrolment):
+                if template := self.templates.stored(enrolment.id):
+                    self._add(enrolment, template)
+                else:
+                    outdated.append(enrolment)
+        self.templates.rebuild_many([enrolment.id for enrolment in outdated])
+        for enrolment in outdated:
+            self._load(enrolment)
+        self._is_complete = True
 
     def notice(self, enrolment: Enrolment) -> None:
         """Take in a new enrolment."""
@@ -127,16 +135,20 @@ class Gallery:
             self._load(enrolment)
 
     def _load(self, enrolment: Enrolment) -> bool:
-        if enrolment.id not in self._loaded and enrolment.id not in self._unusable:
+        if self._is_untried(enrolment):
             try:
-                arrays = self.templates.read(enrolment.id).arrays
+                self._add(enrolment, self.templates.read(enrolment.id))
             except Refused as refusal:
                 self._give_up(enrolment.id, refusal)
-                return False
-            template = self.modality.load({name: a.restore() for name, a in arrays.items()})
-            self._index.add(enrolment.id, template)
-            self._loaded[enrolment.id] = enrolment
         return enrolment.id in self._loaded
+
+    def _is_untried(self, enrolment: Enrolment) -> bool:
+        return enrolment.id not in self._loaded and enrolment.id not in self._unusable
+
+    def _add(self, enrolment: Enrolment, stored: StoredTemplate) -> None:
+        arrays = {name: array.restore() for name, array in stored.arrays.items()}
+        self._index.add(enrolment.id, self.modality.load(arrays))
+        self._loaded[enrolment.id] = enrolment
 
     def _give_up(self, enrolment: str, refusal: Refused) -> None:
         self._unusable.add(enrolment)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -55,8 +56,12 @@ class Home:
             os.close(descriptor)
 
     def create(self) -> None:
+        """A folder that holds other things keeps its mode: it may be `/srv`, or someone's home."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.folder.chmod(0o700)
+        if set(self.folder.iterdir()) <= {self.settings, self.database, self.master_key}:
+            self.folder.chmod(0o700)
+        elif self.folder.stat().st_mode & stat.S_IWOTH:
+            raise BadInput(f"anyone may write to {self.folder}: give Inkridge a folder of its own")
 
     def require_store(self) -> None:
         if self.restored.exists():

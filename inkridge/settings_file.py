@@ -61,7 +61,7 @@ def load_modality(
 def parse_settings(document: dict[str, Any], path: Path) -> Settings:
     modalities = {}
     for key in sorted(document.keys() - _FILE_KEYS):
-        if key not in MODALITIES.names():
+        if key not in MODALITIES:
             known = ", ".join(sorted([*_FILE_KEYS, *MODALITIES.names()]))
             raise BadInput(f"{path}: unknown key `{key}`: the top-level keys are {known}")
         modalities[key] = convert(document[key], dict[str, Any], key, path)
@@ -107,7 +107,7 @@ def _check_references(settings: Settings) -> None:
         if door not in settings.doors:
             raise BadInput(f"{settings.path}: {key}: there is no [doors.{door}]")
     for name, table in settings.doors.items():
-        if unknown := [factor for factor in table.factors if factor not in MODALITIES.names()]:
+        if unknown := [factor for factor in table.factors if factor not in MODALITIES]:
             cause = f"unknown modality {unknown[0]!r}: choose from {', '.join(MODALITIES.names())}"
             raise BadInput(f"{settings.path}: doors.{name}.factors: {cause}")
     if settings.time_zone is not None:

@@ -1,6 +1,9 @@
 """Templates as the store keeps them: a cache of an enrolment's samples, rebuilt when need be."""
 
+import logging
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +16,11 @@ from inkridge.store.store import Store
 from pipelines.modality import Modality
 from streamer.errors import Refused
 
+REBUILT_AT_ONCE = 20
+REBUILT_BETWEEN_REPORTS = 500
+
+logger = logging.getLogger(__name__)
+
 
 class StoredTemplate(msgspec.Struct, frozen=True):
     version: str
@@ -21,8 +29,11 @@ class StoredTemplate(msgspec.Struct, frozen=True):
     """By which a copy of a reference is known."""
 
 
+_decoder = msgspec.msgpack.Decoder(StoredTemplate)
+
+
 class Templates:
-    """One modality's. Hold the core's lock for `read` and `rebuild`, which use the store."""
+    """One modality's. Hold the core's lock for the methods that take enrolments."""
 
     def __init__(self, modality: Modality[Any, Any], store: Store) -> None:
         self._modality = modality
@@ -45,23 +56,44 @@ class Templates:
         """The template, unless another algorithm built it."""
         if not encoded:
             return None
-        template = msgspec.msgpack.decode(encoded, type=StoredTemplate)
+        template = _decoder.decode(encoded)
         return template if template.version == self._modality.version else None
 
-    def read(self, enrolment: str) -> StoredTemplate:
-        """One that is missing, damaged or out of date is rebuilt."""
+    def stored(self, enrolment: str) -> StoredTemplate | None:
+        """None if it is missing, damaged or out of date."""
         with suppress(StoreError):
-            if template := self.current(self._store.belongings.get(enrolment, "template", "")):
-                return template
-        return msgspec.msgpack.decode(self.rebuild(enrolment), type=StoredTemplate)
+            return self.current(self._store.belongings.get(enrolment, "template", ""))
+        return None
+
+    def read(self, enrolment: str) -> StoredTemplate:
+        """Raises `Refused` if there is none and none can be built."""
+        return self.stored(enrolment) or _decoder.decode(self.rebuild(enrolment))
 
     def rebuild(self, enrolment: str) -> bytes:
-        belongings = self._store.belongings
-        samples = self._store.changes.read(Samples, enrolment)
-        learnt = belongings.items(enrolment, "learnt").values()
-        built = self.build_from(samples.encoded if samples else (), list(learnt))
-        belongings.put(enrolment, "template", "", built)
+        built = self.build_from(*self._sources(enrolment))
+        self._store.belongings.put(enrolment, "template", "", built)
         return built
+
+    def rebuild_many(self, enrolments: Sequence[str]) -> None:
+        """On every core, as after an upgrade. Those that cannot be built are passed over."""
+        name, count = self._modality.name, len(enrolments)
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            for start in range(0, count, REBUILT_AT_ONCE):
+                if count > REBUILT_AT_ONCE and start % REBUILT_BETWEEN_REPORTS == 0:
+                    logger.warning(
+                        "rebuilding the %s templates, once: %d of %d", name, start, count
+                    )
+                batch = enrolments[start : start + REBUILT_AT_ONCE]
+                jobs = {each: pool.submit(self.build_from, *self._sources(each)) for each in batch}
+                with self._store.database.transaction():
+                    for enrolment, job in jobs.items():
+                        with suppress(Refused):
+                            self._store.belongings.put(enrolment, "template", "", job.result())
+
+    def _sources(self, enrolment: str) -> tuple[Sequence[bytes], Sequence[bytes]]:
+        samples = self._store.changes.read(Samples, enrolment)
+        learnt = self._store.belongings.items(enrolment, "learnt")
+        return samples.encoded if samples else (), list(learnt.values())
 
     def _extract_usable(self, samples: Sequence[bytes]) -> list[Any]:
         features = []

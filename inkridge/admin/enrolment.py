@@ -8,6 +8,7 @@ from inkridge.admin.enrolling import MOST_REFERENCES, Subject, store_enrolment, 
 from inkridge.admin.verbs import Arguments, Call, Standing, verb
 from inkridge.store.encoding import decode_sample
 from inkridge.store.records import Enrolment
+from pipelines.agreement import agreement
 from pipelines.modality import Modality
 from streamer.errors import BadInput, Refused
 
@@ -37,19 +38,13 @@ def add(call: Call, arguments: FromSamples) -> dict[str, Any]:
         except Refused as refusal:
             raise Refused(refusal.code, f"{name}: {refusal}") from refusal
     _refuse_copies(modality, dict(zip(samples, references, strict=True)))
-    warnings = []
-    while (misfit := modality.misfit(references)) is not None:
-        name = list(samples)[misfit]
-        if not modality.references_must_agree:
-            warnings.append(f"{name} disagrees with the rest: check that it is this person's")
-            break
-        # If it is someone else's, keeping it would let them in.
-        if len(references) <= modality.fewest_references:
-            raise Refused("misfit", f"{name} disagrees with the rest: give another in its place")
-        del samples[name], references[misfit]
-        warnings.append(f"{name} disagrees with the rest, and was left out")
-    enrolled = store_enrolment(call, arguments, list(samples.values()), references)
-    enrolled["warnings"] += warnings
+    agreed, names = agreement(modality, references), list(samples)
+    if agreed.doubtful is not None and modality.references_must_agree:
+        name = names[agreed.doubtful]
+        raise Refused("misfit", f"{name} disagrees with the rest: give another in its place")
+    kept_samples = [samples[names[n]] for n in agreed.kept]
+    enrolled = store_enrolment(call, arguments, kept_samples, [references[n] for n in agreed.kept])
+    enrolled["warnings"] += agreed.warnings(names)
     return enrolled
 
 

@@ -4,11 +4,11 @@ import asyncio
 import math
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, NoReturn, TypeVar
 
 from inkridge.deciding.attendant import Attendant
 from streamer.clock import Clock
+from streamer.tasks import wait_or_set
 
 T = TypeVar("T")
 
@@ -44,9 +44,7 @@ class Decider:
             self._deadlines_changed.clear()
             soonest = min((each.deadline for each in self._attendants), default=math.inf)
             wait = None if soonest == math.inf else soonest - self._clock.monotonic()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait):
-                    await self._deadlines_changed.wait()
+            await wait_or_set(self._deadlines_changed, wait)
 
     def close(self) -> None:
         self._thread.shutdown()

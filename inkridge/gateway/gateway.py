@@ -21,7 +21,7 @@ from inkridge.gateway.courier import Courier
 from inkridge.gateway.decider import Decider
 from inkridge.gateway.guides import Guides
 from inkridge.gateway.housekeeping import keep_house
-from inkridge.gateway.memory import release_llvm_pages
+from inkridge.gateway.memory import release_llvm_pages, sparing_the_collector
 from inkridge.gateway.requests import RequestDesk
 from inkridge.gateway.station import DriverFactory, Station
 from inkridge.home import Home
@@ -185,6 +185,7 @@ async def running(
             await stack.enter_async_context(embedded_broker(settings.mqtt))
         await asyncio.to_thread(gateway.prepare)
         stack.callback(gateway.close)
+        stack.enter_context(sparing_the_collector())
         if settings.metrics:
             from inkridge.gateway.metrics import serving_metrics
 

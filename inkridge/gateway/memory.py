@@ -1,8 +1,11 @@
-"""Keeps the gateway's resident memory small, with the help of the C library."""
+"""Keeps the gateway's memory small, and its garbage collections short."""
 
 import ctypes
+import gc
 import mmap
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # Only mappings that are read-only and hold no page of their own, so the file has all their content.
@@ -19,6 +22,17 @@ _libc = ctypes.CDLL(None)
 def share_one_heap() -> None:
     """Or each thread would keep the memory of the largest job that it ever ran."""
     _libc.mallopt(_M_ARENA_MAX, 1)
+
+
+@contextmanager
+def sparing_the_collector() -> Iterator[None]:
+    """What exists by now will stay. Looking through it all would stop every door for 70 ms."""
+    gc.collect()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def release_llvm_pages() -> None:

@@ -151,3 +151,14 @@ def test_ctrl_c_stops_a_long_statement_and_is_not_taken_for_damage(bench):
             bench.core.store.database.execute(long)
     finally:
         signal.signal(signal.SIGVTALRM, before)
+
+
+def test_a_whole_gallery_is_rebuilt_once_and_says_so(make_bench, monkeypatch, caplog):
+    bench, people = make_bench(), range(1, 46)
+    for person in people:
+        bench.enroll(f"guest-{person}", person)
+    monkeypatch.setattr(Dial, "version", "2")
+    for _ in range(2):
+        bench.restart()
+        assert [bench.turn(person) for person in people] == [["match"]] * len(people)
+    assert caplog.messages == ["rebuilding the dial templates, once: 0 of 45"]

@@ -1,6 +1,7 @@
 """Runs one driver only to record it."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from streamer.recording import FLUSH_SECONDS, Heading, Recorder
 from streamer.tasks import in_background
 
 PROMPT = Feedback("prompt", "This pad is being recorded")
+LINGER_SECONDS = 0.1
+"""Drivers hand reports over in batches, and the last one belongs in the recording too."""
 
 
 class DeviceRecorder:
@@ -35,15 +38,29 @@ class DeviceRecorder:
         self._on_state = on_state
         self._state: tuple[bool, str] | None = None
 
-    async def record(self, path: Path, stop: asyncio.Event) -> None:
-        """Record until `stop` is set, through any absence of the device."""
+    async def record(self, path: Path, seconds: float = math.inf) -> None:
+        """Record for so long or until cancelled, through any absence of the device.
+
+        If the device is never online, no file is left.
+        """
         clock = SystemClock()
         heading = Heading(self._driver_name, clock.monotonic(), self._settings)
         self._driver = self._make_driver(DriverContext("device", clock, self._emit, tap=self._tap))
         self._driver.show(PROMPT)
-        with Recorder(path, heading, clock) as self._recorder:
-            async with in_background(supervise(self._driver), self._keep_flushed()):
-                await stop.wait()
+        self._recorder = Recorder(path, heading, clock)
+        try:
+            with self._recorder:
+                await self._run_driver(seconds)
+        finally:
+            if not self.was_online:
+                path.unlink()  # noqa: ASYNC240 (nothing else runs by now)
+
+    async def _run_driver(self, seconds: float) -> None:
+        async with in_background(supervise(self._driver), self._keep_flushed()):
+            try:
+                await asyncio.sleep(seconds)
+            finally:
+                await asyncio.sleep(LINGER_SECONDS)
 
     async def _keep_flushed(self) -> None:
         while True:

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import IO
 
@@ -12,7 +13,7 @@ ORDINARY = 0o666
 """Less the umask, as for any new file."""
 
 
-def open_input(path: Path) -> IO[bytes]:
+def open_input(path: Path) -> BufferedReader:
     """A pipe that nobody writes to reads as empty, where a plain `open` would never return."""
     return open(path, "rb", opener=_open_at_once)
 

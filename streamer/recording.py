@@ -7,6 +7,7 @@ import logging
 import os
 import struct
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import IO, Any, Self
@@ -20,12 +21,15 @@ from mcap.writer import CompressionType, Writer
 
 from streamer.clock import Clock
 from streamer.errors import BadInput
+from streamer.files import OWNER_ONLY
 from streamer.frames import Capture, DeviceState, Frame, ModuleMatch, PoorCapture
 from streamer.samples import GreyImage
 
 FLUSH_SECONDS = 0.25
 """How often a recorder must be flushed. What came since the last time is all that a crash loses."""
 LARGEST_CHUNK = 128 << 20
+LARGEST_MESSAGE = 4 << 20
+"""But for a picture, since only that takes no more memory once it is decoded."""
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +79,7 @@ class Recorder:
     """Writes a new file that only its owner can read. Times are those of `clock`."""
 
     def __init__(self, path: Path, heading: Heading, clock: Clock) -> None:
-        self._file = open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+        self._file = open(path, "xb", opener=partial(os.open, mode=OWNER_ONLY))  # noqa: SIM115
         self._epoch = clock.wall() - clock.monotonic()
         self._pending: RawBytes | None = None
         self._writer: Any = Writer(self._file, compression=CompressionType.NONE)
@@ -156,10 +160,16 @@ def read_recording(file: IO[bytes]) -> Iterator[Heading | RawBytes | Frame]:
                 if isinstance(record, Message):
                     if record.sequence != next(sequence):
                         raise ValueError("a part is missing")
-                    message = _decoder.decode(record.data)
-                    yield message if isinstance(message, Heading | RawBytes) else message.frame
+                    yield _decode(record.data)
     except (McapError, ValueError, struct.error, OverflowError, MemoryError) as error:
         raise BadInput(f"this is no intact recording of `inkridge record`: {error}") from error
+
+
+def _decode(data: bytes) -> Heading | RawBytes | Frame:
+    if len(data) > LARGEST_MESSAGE and not data.startswith(b'{"type":"picture"'):
+        raise ValueError(f"a message has over {LARGEST_MESSAGE >> 20} MB")
+    message = _decoder.decode(data)
+    return message if isinstance(message, Heading | RawBytes) else message.frame
 
 
 def _chunks(file: IO[bytes]) -> Iterator[Chunk]:

@@ -12,6 +12,7 @@ MAX_REPORT_BYTES = 16384
 MAX_FIELD_BITS = 32
 # No pen has more distinct usages in one item, while keypads declare tens of thousands.
 MAX_USAGES_PER_ITEM = 64
+MAX_FIELDS = 2048
 
 INPUT, OUTPUT, FEATURE, COLLECTION, END_COLLECTION = 0x80, 0x90, 0xB0, 0xA0, 0xC0
 USAGE, USAGE_MINIMUM, USAGE_MAXIMUM = 0x08, 0x18, 0x28
@@ -93,6 +94,7 @@ class _Parser:
         self._pushed: list[dict[int, bytes]] = []
         self._usages: list[range] = []
         self._usage_minimum = 0
+        self._field_count = 0
         self._collections: tuple[int, ...] = ()
 
     def take(self, tag: int, data: bytes) -> None:
@@ -147,6 +149,9 @@ class _Parser:
             raise BadInput(f"the report descriptor has a report of over {MAX_REPORT_BYTES} bytes")
         if flags & CONSTANT or not flags & VARIABLE or not 0 < size <= MAX_FIELD_BITS:
             return
+        self._field_count += min(len(usages), count)
+        if self._field_count > MAX_FIELDS:
+            raise BadInput(f"the report descriptor has over {MAX_FIELDS} fields")
         first = Field(
             usage=0,
             bit_offset=start,

@@ -6,7 +6,16 @@ from functools import lru_cache
 
 import msgspec
 
-from devices.evdev.codec import EV_KEY, EV_SYN, EVENT, KEYS, SYN_REPORT, AxisRange, Capabilities
+from devices.evdev.codec import (
+    AXES,
+    EV_KEY,
+    EV_SYN,
+    EVENT,
+    KEYS,
+    SYN_REPORT,
+    AxisRange,
+    Capabilities,
+)
 from devices.evdev.kernel import KEY_BYTES, bits_set
 from devices.logs.entries import MISPLACED_EVENT, Entry, Opened, check_damaged_line
 
@@ -34,7 +43,7 @@ def read_evemu(lines: Iterable[str]) -> Iterator[Entry]:
             match line.partition("#")[0].split():
                 case ["B:", kind, *digits] if int(kind, 16) == EV_KEY:
                     key_bitmap = (key_bitmap + bytes.fromhex(" ".join(digits)))[:KEY_BYTES]
-                case ["A:", code, minimum, maximum, _, _, *resolution]:
+                case ["A:", code, minimum, maximum, _, _, *resolution] if int(code, 16) in AXES:
                     # Early versions wrote no resolution.
                     units_per_mm = int(resolution[0]) if resolution else 0
                     axes[int(code, 16)] = AxisRange(int(minimum), int(maximum), units_per_mm)

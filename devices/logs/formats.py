@@ -1,18 +1,25 @@
 """Tells a log's format from its content, and opens it."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
 
-from devices.logs.entries import Entry
+from devices.logs.entries import Entry, Opened, batched
 from devices.logs.evemu import read_evemu
 from devices.logs.hid_interfaces import Interfaces
 from devices.logs.hid_recorder import descriptors_of_hid_recorder, read_hid_recorder
 from devices.logs.recordings import read_own_recording
 from devices.logs.usbhid_dump import descriptors_of_usbhid_dump, read_usbhid_dump
+from devices.pen.events import Transfer
 from streamer.errors import BadInput
+from streamer.files import open_input
+from streamer.frames import Frame
+
+Progress = Callable[[float], None]
+"""Takes each further share of the file that has been read."""
 
 MCAP_MAGIC = b"\x89MCAP"
 APPLICATION_COLLECTION = b"\xa1\x01"
@@ -29,27 +36,37 @@ _FIRST_SIGN = re.compile(
 )
 
 
-def read_log(path: Path, descriptor: Path | None) -> Iterator[Entry]:
+def read_log(
+    path: Path, descriptor: Path | None, progress: Progress | None
+) -> Iterator[Opened | list[Transfer] | Frame]:
     interfaces = _read_descriptors(descriptor) if descriptor else None
-    with path.open("rb") as file:
-        if file.peek().startswith(MCAP_MAGIC):
-            yield from read_own_recording(file)
-            return
-        text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-        rest = _lines_of(text)
-        head = _head(rest)
-        lines = chain(head, rest)
-        match _format_of(head):
-            case "hid_recorder":
-                yield from read_hid_recorder(lines, interfaces)
-            case "usbhid_dump":
-                yield from read_usbhid_dump(lines, interfaces)
-            case "evemu":
-                yield from read_evemu(lines)
-            case _:
-                raise BadInput(
-                    "this is not a log of `inkridge record`, hid-recorder, usbhid-dump or evemu"
-                )
+    file = open_input(path)
+    with TextIOWrapper(file, encoding="utf-8-sig", errors="replace") as text:
+        # A pipe has no size.
+        size, done = os.fstat(file.fileno()).st_size, 0
+        is_recording = file.peek().startswith(MCAP_MAGIC)
+        for step in batched(read_own_recording(file) if is_recording else _read(text, interfaces)):
+            yield step
+            if progress and size:
+                before, done = done, file.tell()
+                progress((done - before) / size)
+
+
+def _read(text: TextIOWrapper, interfaces: Interfaces | None) -> Iterator[Entry]:
+    rest = _lines_of(text)
+    head = _head(rest)
+    lines = chain(head, rest)
+    match _format_of(head):
+        case "hid_recorder":
+            return read_hid_recorder(lines, interfaces)
+        case "usbhid_dump":
+            return read_usbhid_dump(lines, interfaces)
+        case "evemu":
+            return read_evemu(lines)
+    raise BadInput(
+        "this is not a log of `inkridge record`, nor the UTF-8 text of hid-recorder, "
+        "usbhid-dump or evemu"
+    )
 
 
 def _lines_of(text: TextIOWrapper) -> Iterator[str]:
@@ -73,7 +90,7 @@ def _format_of(lines: Iterable[str]) -> str | None:
 
 def _read_descriptors(path: Path) -> Interfaces:
     """From either tool's output, from bare hex, or from the binary file in sysfs."""
-    with path.open("rb") as file:
+    with open_input(path) as file:
         content = file.read(HEAD_BYTES)
     text = content.decode("utf-8-sig", errors="replace")
     lines = [f"{line}\n" for line in text.splitlines()]

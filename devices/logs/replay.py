@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from devices.driver import DriverSettings
-from devices.logs.entries import Opened, batched
-from devices.logs.formats import read_log
+from devices.logs.entries import Opened
+from devices.logs.formats import Progress, read_log
 from devices.pen.driver import PenDriver
 from devices.pen.events import PenEvent, PenReport
 from devices.pen.settings import PenSettings
@@ -17,22 +17,28 @@ from streamer.errors import BadInput
 from streamer.frames import Frame
 
 
-def decode_reports(path: Path, descriptor: Path | None = None) -> Iterator[PenReport]:
+def decode_reports(
+    path: Path, descriptor: Path | None = None, progress: Progress | None = None
+) -> Iterator[PenReport]:
     """Every pen report in a log, uncorrected, as the device declares it."""
-    for step in _decode(path, descriptor):
+    for step in _decode(path, descriptor, progress):
         if isinstance(step, tuple):
             yield from (event for event in step[0] if isinstance(event, tuple))
 
 
 def replay_frames(
-    path: Path, source: str, descriptor: Path | None = None, settings: DriverSettings | None = None
+    path: Path,
+    source: str,
+    descriptor: Path | None = None,
+    settings: DriverSettings | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[Frame]:
     """The frames that the live driver would have emitted, timed from the start of the log.
 
     A configured pen's `settings` take the place of those in a recording, or of the defaults.
     """
     tracker = PenTracker(source, PenSettings())
-    for step in _decode(path, descriptor):
+    for step in _decode(path, descriptor, progress):
         if isinstance(step, tuple):
             yield from tracker.frames(*step)
         elif isinstance(step, Opened):
@@ -45,11 +51,11 @@ def replay_frames(
 
 
 def _decode(
-    path: Path, descriptor: Path | None
+    path: Path, descriptor: Path | None, progress: Progress | None
 ) -> Iterator[Opened | tuple[list[PenEvent], float] | Frame]:
     codec = None
     try:
-        for entry in batched(read_log(path, descriptor)):
+        for entry in read_log(path, descriptor, progress):
             if isinstance(entry, list):
                 if codec:
                     yield codec.decode(entry), entry[-1][0]

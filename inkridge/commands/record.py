@@ -1,16 +1,18 @@
 """`inkridge record`: save a device's raw bytes."""
 
+import math
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from inkridge.commands.options import NumberRange, config_option, echo_json, json_option, new_file
+from inkridge.interrupts import run_until_stopped
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
     from devices.driver import Driver, DriverSettings
-    from devices.recorder import DeviceRecorder
     from streamer.frames import DeviceState
 
 
@@ -42,17 +44,15 @@ def command(
       inkridge record pad.mcap --device front-pad
       inkridge record pad.mcap --driver topaz --set port=/dev/ttyUSB0 --seconds 30
     """
-    import asyncio
-
     from devices.recorder import DeviceRecorder
 
     if device and driver:
         raise click.UsageError("give --device or --driver, not both")
     name, driver_class, settings = _choose(device, driver, keys, config)
     recorder = DeviceRecorder(name, settings, lambda lent: driver_class(settings, lent), _announce)
-    asyncio.run(_record(recorder, output, seconds))
+    with suppress(KeyboardInterrupt):
+        run_until_stopped(recorder.record(output, seconds or math.inf))
     if not recorder.was_online:
-        output.unlink()
         raise BadInput("the device never came online, so there is no recording")
     if as_json:
         echo_json({"file": str(output), "bytes_received": recorder.bytes_received})
@@ -104,18 +104,6 @@ def _parse_key(assignment: str, settings: "type[DriverSettings]") -> tuple[str, 
         return key, tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):
         return key, text
-
-
-async def _record(recorder: "DeviceRecorder", output: Path, seconds: float | None) -> None:
-    import asyncio
-    import signal
-
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        loop.add_signal_handler(number, stop.set)
-    if seconds:
-        loop.call_later(seconds, stop.set)
-    await recorder.record(output, stop)
 
 
 def _announce(state: "DeviceState") -> None:

@@ -52,6 +52,19 @@ def test_bytes_and_frames_come_back_in_order(path):
     assert capture.sample.pixels.tolist() == pixels.tolist()
 
 
+def test_only_a_picture_may_take_megabytes(path):
+    pixels = np.zeros((2000, 2000), np.uint8)
+    with Recorder(path, HEADING, ManualClock()) as recorder:
+        recorder.add_frame(Capture("d", 7, 6, GreyImage(pixels)))
+        recorder.add_bytes("received", 8, pixels.tobytes())
+    with path.open("rb") as file:
+        messages = read_recording(file)
+        assert next(messages) == HEADING
+        assert next(messages).sample.pixels.shape == pixels.shape
+        with pytest.raises(BadInput, match="over 4 MB"):
+            next(messages)
+
+
 def test_it_is_ordinary_indexed_mcap(path):
     reader = make_reader(io.BytesIO(record(path)), validate_crcs=True)
     schema, channel, message = list(reader.iter_messages(topics=["/bytes"]))[-1]

@@ -71,8 +71,9 @@ def test_the_wacom_mode_feature_is_found():
         ("75 FF 97 FF FF FF FF 81 02", "over 16384 bytes"),
         ("86 00 01 81 02", "report ID of 256"),
         ("00" * 4097, "at most 4096 bytes"),
+        ("75 01 95 40" + "19 00 29 40 81 02" * 33, "over 2048 fields"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_descriptor_is_refused_with_its_cause(descriptor, cause):
     with pytest.raises(BadInput, match=cause):

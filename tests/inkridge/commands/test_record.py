@@ -6,7 +6,6 @@ from asyncio.subprocess import PIPE
 from copy import deepcopy
 
 import pytest
-from click.testing import CliRunner
 
 from devices.driver import DriverSettings
 from devices.ef01.driver import Ef01Driver
@@ -20,10 +19,10 @@ from devices.recorder import DeviceRecorder
 from devices.stu.driver import StuDriver
 from devices.stu.emulator import StuEmulator
 from devices.topaz.emulator import TopazEmulator
-from inkridge.cli import main
 from streamer.frames import Capture, PadButton
 from streamer.recording import RawBytes, read_recording
 from streamer.tasks import in_background
+from tests.command_line import run
 from tests.devices.pen.bench import ink_in, ink_of, scribble
 from tests.rig import until
 
@@ -39,7 +38,7 @@ def replayed(log):
 
 def recording(log, name, driver, settings: DriverSettings, *emulator):
     recorder = DeviceRecorder(name, settings, lambda lent: driver(settings, lent, *emulator), print)
-    return recorder, in_background(recorder.record(log, asyncio.Event()))
+    return recorder, in_background(recorder.record(log))
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
@@ -66,14 +65,14 @@ async def test_a_recording_survives_however_the_recorder_ends(log, tmp_path, end
 
 
 @pytest.mark.parametrize("name", ["hid", "evdev"])
-async def test_a_tablet_replays_as_it_was_recorded(log, tmp_path, name):
+async def test_a_tablet_replays_as_it_was_recorded_up_to_the_last_moment(log, tmp_path, name):
     driver = {"hid": HidPenDriver, "evdev": EvdevPenDriver}[name]
     tablet = HidPenEmulator() if name == "hid" else EvdevPenEmulator(tmp_path)
     recorder, running = recording(log, name, driver, driver.Settings(), tablet)
     async with running:
         await until(lambda: recorder.was_online)
         await tablet.write(scribble())
-        await until(lambda: ink_of(replayed(log)) == ink_in(scribble()))
+    assert ink_of(replayed(log)) == ink_in(scribble())
     assert replayed(log)[0].online
     assert all(0 <= frame.time < 300 for frame in replayed(log))
 
@@ -130,6 +129,12 @@ async def test_a_scanner_is_recorded_with_its_pictures_and_keeps_its_fingers(log
     ],
 )
 def test_bad_input_leaves_no_file(log, options, cause):
-    result = CliRunner().invoke(main, ["record", str(log), *options])
-    assert (result.exit_code, log.exists()) == (2, False)
-    assert cause in result.stderr
+    assert cause in run("record", log, *options, status=2).stderr
+    assert not log.exists()
+
+
+def test_an_existing_file_is_neither_replaced_nor_removed(log):
+    log.write_text("earlier")
+    options = ["--driver", "topaz", "--set", "port=/nonexistent/tty", "--seconds", "0.1"]
+    assert "File exists" in run("record", log, *options, status=2).stderr
+    assert log.read_text() == "earlier"

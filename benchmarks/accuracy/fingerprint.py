@@ -1,6 +1,7 @@
 """Fingerprint error rates, with each set left out of everything that is fitted for it."""
 
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,18 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.data import corpus
+from benchmarks.markdown import print_table
 from pipelines.calibration import Calibration
 from pipelines.evaluation.metrics import eer, fnmr_at_fmr
+from pipelines.fingerprint import Gallery, Template, combine
 from pipelines.fingerprint.analysis import analyse
 from pipelines.fingerprint.corpora import find_corpus
 from pipelines.fingerprint.fingercode import fingercode
-from pipelines.fingerprint.gallery import score_entries
 from pipelines.fingerprint.interchange import decode_record
 from pipelines.fingerprint.maps import STANDARD_DPI, Map
 from pipelines.fingerprint.minutiae import DIRECTION, X, Y
 from pipelines.fingerprint.model import Describer, threshold
 from pipelines.fingerprint.quality import assess
-from pipelines.fingerprint.record import Record
 from pipelines.fingerprint.touch import Touch, touch_from_minutiae, touch_from_ridges
 from pipelines.fingerprint.training.describer import moments
 from pipelines.fingerprint.training.fitting import fit_matcher
@@ -30,9 +31,11 @@ from pipelines.mahalanobis import Projection, distance
 from streamer.errors import Refused
 
 FVC = [f"fvc{year}_db{number}_b" for year in (2002, 2004) for number in (1, 2, 3, 4)]
-SETS = [*FVC, "crossmatch", "sd4"]
+FLAT = [*FVC, "crossmatch"]
+SETS = [*FLAT, "sd4"]
 GALLERY_SIZES = (1, 100, 10_000, 100_000)
 IMPRESSIONS = 8
+ENROLLED = 6
 
 Scores = tuple[Map, Map]
 """Genuine, then impostor."""
@@ -55,43 +58,43 @@ class Fold:
     scorers: Map
     calibration: Calibration
 
-    def records(self, touches: list[Touch]) -> list[Record]:
-        return [self.describer.record(touch) for touch in touches]
+    def template(self, touch: Touch) -> Template:
+        return Template(self.describer.record(touch))
 
     def pairs(self, probes: list[Touch], references: list[Touch]) -> Scores:
-        """Every pair of different impressions once."""
-        words, starts = _end_to_end(self.records(references))
-        fingers = self.touches.fingers
-        scores = [
-            score_entries(probe, words, starts, np.arange(k + 1, len(fingers)), self.scorers)
-            for k, probe in enumerate(self.records(probes))
-        ]
-        first, second = np.triu_indices(len(fingers), 1)
+        """Every pair of different impressions once: each probe with the references after it."""
+        gallery, scores = Gallery(scorers=self.scorers), []
+        for probe, reference in zip(probes[::-1], references[::-1], strict=True):
+            scores.append(gallery.scores(self.template(probe)))
+            gallery.add(self.template(reference))
+        fingers = self.touches.fingers[::-1]
+        first, second = np.tril_indices(len(fingers), -1)
         return _split(np.concatenate(scores), fingers[first] == fingers[second])
 
-    def enrolled(self, touches: list[Touch | None], count: int) -> Scores:
-        """Each touch against templates of the `count` impressions after its own, in a ring.
+    def enrolled(self, touches: Sequence[Touch | None]) -> Scores:
+        """Each touch against the templates that other impressions make.
 
         None stands for a refused touch, which enrols nothing and is never accepted.
         """
-        nothing = np.empty(0, np.uint64)
-        records = [self.describer.record(touch) if touch else nothing for touch in touches]
-        fingers = np.arange(len(records) // IMPRESSIONS)
-        scores = np.full((len(records), len(fingers)), -np.inf, np.float32)
+        templates = [self.template(touch) if touch else None for touch in touches]
+        fingers = np.arange(len(touches) // IMPRESSIONS)
+        scores = np.full((len(touches), len(fingers)), -np.inf, np.float32)
         for own in range(IMPRESSIONS):
-            ring = (own + 1 + np.arange(count)) % IMPRESSIONS
-            templates = [[records[k] for k in finger * IMPRESSIONS + ring] for finger in fingers]
-            gallery = _end_to_end([np.concatenate(template) for template in templates])
+            gallery = Gallery(enrolments(templates, own, ENROLLED), self.scorers)
             for k in fingers * IMPRESSIONS + own:
-                if touches[k]:
-                    scores[k] = score_entries(records[k], *gallery, fingers, self.scorers)
-        same = np.arange(len(records))[:, None] // IMPRESSIONS == fingers
+                if probe := templates[k]:
+                    scores[k] = gallery.scores(probe)
+        same = np.arange(len(touches))[:, None] // IMPRESSIONS == fingers
         genuine, impostor = _split(scores, same)
         return genuine.clip(-100), impostor[np.isfinite(impostor)]
 
 
-def _end_to_end(records: list[Record]) -> tuple[Record, NDArray[np.int64]]:
-    return np.concatenate(records), np.cumsum([0, *map(len, records)])
+def enrolments(touches: Sequence[Template | None], own: int, count: int) -> Iterator[Template]:
+    """For each finger, a template of the `count` impressions after `own`, in a ring."""
+    ring = [(own + 1 + k) % IMPRESSIONS for k in range(count)]
+    for first in range(0, len(touches), IMPRESSIONS):
+        usable = [touch for k in ring if (touch := touches[first + k])]
+        yield combine(usable) if usable else Template(np.empty(0, np.uint64))
 
 
 def _split(scores: Map, same: NDArray[np.bool_]) -> Scores:
@@ -99,10 +102,10 @@ def _split(scores: Map, same: NDArray[np.bool_]) -> Scores:
 
 
 def rates(scores: Scores) -> NDArray[np.float64]:
-    return 100 * np.array([eer(*scores), fnmr_at_fmr(*scores, 1e-3)])
+    return np.array([100 * eer(*scores), 100 * fnmr_at_fmr(*scores, 1e-3)])
 
 
-def print_decisions(title: str, results: list[tuple[Fold, Scores]]) -> None:
+def decisions(results: list[tuple[Fold, Scores]]) -> list[str]:
     """False accepts at the default threshold, and false rejects at each gallery's."""
     accepted = sum((s[1] >= threshold(fold.calibration)).sum() for fold, s in results)
     impostors = np.concatenate([s[1] for _, s in results])
@@ -110,8 +113,8 @@ def print_decisions(title: str, results: list[tuple[Fold, Scores]]) -> None:
         np.concatenate([s[0] < threshold(fold.calibration, None, size) for fold, s in results])
         for size in GALLERY_SIZES
     ]
-    shares = " | ".join(f"{100 * each.mean():.1f}" for each in rejected)
-    print(f"| {title} | {accepted} in {len(impostors):,} | {impostors.max():.1f} | {shares} |")
+    shares = (f"{100 * each.mean():.1f}" for each in rejected)
+    return [f"{accepted} in {len(impostors):,}", f"{impostors.max():.1f}", *shares]
 
 
 def small_captures(offset: float) -> list[Touch | None]:
@@ -157,6 +160,57 @@ def vector_eers(sets: list[TouchSet]) -> list[float]:
     return results
 
 
+def print_error_rates(whole: list[tuple[Fold, Scores]]) -> None:
+    vectors = vector_eers([fold.touches for fold, _ in whole])
+    table = np.column_stack([[rates(scores) for _, scores in whole], vectors])
+    rows = []
+    for (fold, _), row in zip(whole, table, strict=True):
+        refused = len(pictures(fold.touches.name)) - len(fold.touches.whole)
+        rows.append(
+            [fold.touches.name, *row.round(2), refused, f"{threshold(fold.calibration):.1f}"]
+        )
+    rows.append(["FVC mean", *table[: len(FVC)].mean(axis=0).round(2), "", ""])
+    print_table(
+        ["set", "EER", "FNMR at FMR 0.1%", "EER, mahalanobis", "refused", "threshold"], rows
+    )
+
+
+def print_decisions(whole: list[tuple[Fold, Scores]]) -> None:
+    flat = [fold for fold, _ in whole if fold.touches.name in FLAT]
+    foreign = [(fold, secugen(fold.touches.name)) for fold in flat if fold.touches.name in FVC]
+    imports = {
+        "picture against an import": [(f, f.pairs(f.touches.whole, other)) for f, other in foreign],
+        "import against an import": [(f, f.pairs(other, other)) for f, other in foreign],
+    }
+    comparisons = {
+        "one touch": whole,
+        "six touches": [(f, f.enrolled(f.touches.whole)) for f in flat],
+        "one small touch": [(f, f.pairs(f.touches.small, f.touches.small)) for f in flat],
+        "six small touches": [(f, f.enrolled(f.touches.small)) for f in flat],
+        **imports,
+    }
+    rejects = (f"FRR at {size:,}" for size in GALLERY_SIZES)
+    print_table(
+        ["comparison", "false accepts", "highest impostor", *rejects],
+        ([title, *decisions(results)] for title, results in comparisons.items()),
+    )
+    print_table(
+        ["EER", *FVC],
+        ([title, *(f"{rates(s)[0]:.1f}" for _, s in each)] for title, each in imports.items()),
+    )
+
+
+def print_small_sensor(crossmatch: Fold) -> None:
+    rows = []
+    for offset in (64, 96, 160):
+        crops = small_captures(offset)
+        genuine, impostor = crossmatch.enrolled(crops)
+        missed = 100 * fnmr_at_fmr(genuine, impostor, 1e-4)
+        rejected = 100 * np.mean(genuine < threshold(crossmatch.calibration))
+        rows.append([f"within {offset} px", crops.count(None), f"{missed:.1f}", f"{rejected:.1f}"])
+    print_table(["CrossMatch crops", "refused", "FNMR at FMR 0.01%", "FRR by default"], rows)
+
+
 def main() -> None:
     cv2.setNumThreads(1)
     sets = [load_set(folder(name)) for name in SETS]
@@ -165,39 +219,10 @@ def main() -> None:
         Fold(touches, *fit_matcher(sets[:k] + sets[k + 1 :], measured[:k] + measured[k + 1 :]))
         for k, touches in enumerate(sets)
     ]
-    fvc, flat, crossmatch = folds[: len(FVC)], folds[:-1], folds[SETS.index("crossmatch")]
     whole = [(fold, fold.pairs(fold.touches.whole, fold.touches.whole)) for fold in folds]
-    vectors = vector_eers(sets)
-    print("| set | refused | EER | FNMR at FMR 0.1% | threshold | EER, mahalanobis |")
-    for (fold, scores), vector in zip(whole, vectors, strict=True):
-        name, (equal, missed) = fold.touches.name, rates(scores)
-        refused = len(pictures(name)) - len(fold.touches.whole)
-        limit = threshold(fold.calibration)
-        print(f"| {name} | {refused} | {equal:.2f} | {missed:.2f} | {limit:.1f} | {vector:.1f} |")
-    equal, missed = np.mean([rates(scores) for _, scores in whole[: len(FVC)]], axis=0)
-    print(f"| FVC mean | | {equal:.2f} | {missed:.2f} | | {np.mean(vectors[: len(FVC)]):.1f} |")
-
-    print(f"\n| comparison | false accepts | highest impostor | FRR at {GALLERY_SIZES} |")
-    print_decisions("one touch", whole)
-    print_decisions("six touches", [(f, f.enrolled([*f.touches.whole], 6)) for f in flat])
-    small = [(f, f.pairs(f.touches.small, f.touches.small)) for f in flat]
-    print_decisions("one small touch", small)
-    print_decisions("six small touches", [(f, f.enrolled([*f.touches.small], 6)) for f in flat])
-    foreign = [(fold, secugen(fold.touches.name)) for fold in fvc]
-    mixed = [(fold, fold.pairs(fold.touches.whole, records)) for fold, records in foreign]
-    both = [(fold, fold.pairs(records, records)) for fold, records in foreign]
-    print_decisions("picture against an import", mixed)
-    print_decisions("import against an import", both)
-    for title, results in (("picture against an import", mixed), ("two imports", both)):
-        print(f"EER by FVC set, {title}:", np.round([rates(s)[0] for _, s in results], 1))
-
-    print("\n| CrossMatch crops, six touches | refused | FNMR at FMR 0.01% | FRR by default |")
-    for offset in (64, 96, 160):
-        crops = small_captures(offset)
-        genuine, impostor = crossmatch.enrolled(crops, 6)
-        missed = 100 * fnmr_at_fmr(genuine, impostor, 1e-4)
-        rejected = 100 * np.mean(genuine < threshold(crossmatch.calibration))
-        print(f"| within {offset} px | {crops.count(None)} | {missed:.1f} | {rejected:.1f} |")
+    print_error_rates(whole)
+    print_decisions(whole)
+    print_small_sensor(folds[SETS.index("crossmatch")])
 
 
 if __name__ == "__main__":

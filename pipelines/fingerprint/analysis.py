@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.fingerprint.contrast import band_pass, equalise, local_contrast, resample
-from pipelines.fingerprint.enhancement import enhance
+from pipelines.fingerprint.enhancement import BROAD, SELECTIVE, enhance
 from pipelines.fingerprint.frequency import USUAL, measure_frequency, smooth_frequency
 from pipelines.fingerprint.maps import BLOCK, PIXEL, Map, Mask, block_means, blur, ramp, to_pixels
 from pipelines.fingerprint.minutiae import find_minutiae
@@ -53,13 +53,13 @@ def analyse(image: NDArray[np.uint8], dpi: float) -> Analysis:
     # A first, broad filter finds the frequency, and clears the way for a better orientation.
     flow = dominant_flow(ridges, present)
     angle = angles(to_pixels(flow))
-    waves = enhance(ridges, angle, np.full_like(present, USUAL), touched, 3.6, 1.6)
+    waves = enhance(ridges, angle, np.full_like(present, USUAL), touched, BROAD)
     measured, strength = measure_frequency(waves, angle)
     frequency = smooth_frequency(measured, strength * present, 2.5)
 
     flow = gradient_flow(waves[..., 0] + 0.5 * ridges, present)
     angle = angles(to_pixels(flow))
-    waves = enhance(ridges, angle, frequency, touched, 3.6, 2.8)
+    waves = enhance(ridges, angle, frequency, touched, SELECTIVE)
     measured, strength = measure_frequency(waves, angle)
     energy = blur(block_means(ridges * ridges), 1.1) + np.float32(0.05)
     explained = np.asarray(blur(strength, 1.1) / (2 * energy), np.float32)

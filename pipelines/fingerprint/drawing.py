@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.cells import CELL, unpack_cells
 from pipelines.fingerprint.files import plausible_dpi
 from pipelines.fingerprint.maps import BLOCK, PIXEL, Map
 from pipelines.fingerprint.matcher import match, unpack
@@ -12,7 +13,7 @@ from pipelines.fingerprint.minutiae import QUALITY, X, Y
 from pipelines.fingerprint.model import shipped_model
 from pipelines.fingerprint.orientation import angles
 from pipelines.fingerprint.quality import assess
-from pipelines.fingerprint.record import CELL, COS, SIN, Record, grid, points, unpack_cells
+from pipelines.fingerprint.record import COS, SIN, Record, grid, points
 from pipelines.fingerprint.ridges import binarise, thin
 from pipelines.fingerprint.template import Template, checked_analysis, import_template
 from pipelines.fingerprint.touch import touch_from_ridges

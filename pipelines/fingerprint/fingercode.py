@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from pipelines.fingerprint.cells import Cells, unpack_cells
 from pipelines.fingerprint.maps import Map, blur
-from pipelines.fingerprint.record import Cells, unpack_cells
 from pipelines.mahalanobis import Vector, distance
 
 _BANDS = (1.5, 3.5, 6, 9, 12)

@@ -12,6 +12,12 @@ HIGHEST = 2 * math.pi * PIXEL / 5
 USUAL = 2 * math.pi * PIXEL / 9
 
 
+def log_scale(frequency: Map) -> Map:
+    """From 0 at `LOWEST` to 1 at `HIGHEST`."""
+    octaves = np.log2(np.clip(frequency, LOWEST, HIGHEST) / LOWEST)
+    return np.asarray(octaves / math.log2(HIGHEST / LOWEST), np.float32)
+
+
 def measure_frequency(waves: Map, angle: Map) -> tuple[Map, Map]:
     """By block, how fast the phase of enhanced ridges advances, and how strong they are."""
     steps = _phase_steps(waves, angle)
@@ -31,25 +37,36 @@ def smooth_frequency(frequency: Map, weight: Map, sigma: float) -> Map:
 @kernel
 def _phase_steps(waves: Map, angle: Map) -> Map:
     """Each block's mean of z(x + 1) z*(x), and the same in y."""
-    steps = np.zeros((waves.shape[0] // BLOCK, waves.shape[1] // BLOCK, 4), np.float32)
-    share = np.float32(1 / BLOCK**2)
-    for y in range(waves.shape[0] - 1):
-        for x in range(waves.shape[1] - 1):
-            row, column = y // BLOCK, x // BLOCK
-            own, middle = angle[y, x], angle[row * BLOCK + 1, column * BLOCK + 1]
-            real, imaginary = waves[y, x, 0], facing(waves[y, x, 1], own, middle)
+    rows, columns = angle.shape
+    steps = np.zeros((rows // BLOCK, columns // BLOCK, 4), np.float32)
+    # Whole rows at a time, so that the products vectorise.
+    middles, sums = np.empty(columns, np.float32), np.empty((4, columns), np.float32)
+    flat = waves.reshape(rows, 2 * columns)
+    for row in range(len(steps)):
+        for x in range(columns):
+            middles[x] = angle[row * BLOCK + 1, x // BLOCK * BLOCK + 1]
+        sums.fill(0)
+        for y in range(row * BLOCK, min((row + 1) * BLOCK, rows - 1)):
             for axis in range(2):
-                v, u = y + axis, x + 1 - axis
-                next_real, next_imaginary = waves[v, u, 0], waves[v, u, 1]
-                next_imaginary = facing(next_imaginary, angle[v, u], middle)
-                same = next_real * real + next_imaginary * imaginary
-                turned = next_imaginary * real - next_real * imaginary
-                steps[row, column, 2 * axis] += share * same
-                steps[row, column, 2 * axis + 1] += share * turned
+                own, own_angle = flat[y], angle[y]
+                other, other_angle = flat[y + axis, 2 - 2 * axis :], angle[y + axis, 1 - axis :]
+                same, turned = sums[2 * axis], sums[2 * axis + 1]
+                for x in range(columns - 1):
+                    real, next_real = own[2 * x], other[2 * x]
+                    imaginary = facing(own[2 * x + 1], own_angle[x], middles[x])
+                    next_imaginary = facing(other[2 * x + 1], other_angle[x], middles[x])
+                    same[x] += next_real * real + next_imaginary * imaginary
+                    turned[x] += next_imaginary * real - next_real * imaginary
+        for column in range(steps.shape[1]):
+            for k in range(4):
+                total = np.float32(0)
+                for x in range(BLOCK):
+                    total += sums[k, column * BLOCK + x]
+                steps[row, column, k] = total / np.float32(BLOCK**2)
     return steps
 
 
 @kernel
 def facing(imaginary: float, angle: float, reference: float) -> float:
     """A wave's imaginary part as seen along `reference`: it flips where angles wrap round."""
-    return -imaginary if abs(angle - reference) > math.pi / 2 else imaginary
+    return -imaginary if abs(angle - reference) > np.float32(math.pi / 2) else imaginary

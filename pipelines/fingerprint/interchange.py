@@ -18,6 +18,7 @@ Standard = Literal["iso", "ansi"]
 MAGIC = b"FMR\0"
 _PER_CENTIMETRE = 197
 """500 dpi, as the standards round it."""
+_RESOLUTIONS = range(98, 401)
 _ANGLE_STEPS = {"iso": 256, "ansi": 180}
 _MINUTIA = [("x", ">u2"), ("y", ">u2"), ("angle", "u1"), ("quality", "u1")]
 _ENDING, _BIFURCATION = 1, 2
@@ -139,7 +140,7 @@ def decode_record(data: bytes) -> MinutiaRecord:
 
 
 def _standardise(view: _View, standard: Standard) -> MinutiaRecord:
-    if not all(98 <= resolution <= 400 for resolution in (view.across, view.down)):
+    if not all(resolution in _RESOLUTIONS for resolution in (view.across, view.down)):
         stated = f"{view.across} by {view.down} pixels a centimetre"
         raise Refused("unreadable", f"the template's resolution, {stated}, is not 250 to 1000 dpi")
     across, down = _PER_CENTIMETRE / view.across, _PER_CENTIMETRE / view.down

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 Map = NDArray[np.float32]
 Mask = NDArray[np.bool_]
+Integers = NDArray[np.int64]
 
 STANDARD_DPI = 500
 DPI_RANGE = (250, 1000)
-LONGEST_SIDE = 2000
-"""Of a picture, in standard pixels: four inches."""
+SHORTEST_SIDE, LONGEST_SIDE = 64, 2000
+"""Of a picture, in standard pixels: from an eighth of an inch to four."""
 PIXEL = 1.5
 """A working pixel, in standard ones. Six to a ridge lose nothing, and halve the work."""
 BLOCK = 4

@@ -5,26 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.fingerprint.evidence import CLUES, cell_places, weigh_minutiae, weigh_ridges
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.cells import Cells
+from pipelines.fingerprint.maps import Integers, Map
+from pipelines.fingerprint.minutia_clues import BACKING, MINUTIA_CLUES, weigh_minutiae
 from pipelines.fingerprint.pairing import Distances, Pairs, agreement, candidates, hamming, support
-from pipelines.fingerprint.record import (
-    Cells,
-    Record,
-    Words,
-    codes,
-    grid,
-    is_imported,
-    points,
-    record_length,
-)
+from pipelines.fingerprint.record import Record, Words, codes, grid, is_imported, points
+from pipelines.fingerprint.ridge_clues import FLOW_CLUES, RIDGE_CLUES, cell_places, weigh_ridges
 from pipelines.fingerprint.warp import Warp, fit_warp, pair_up
 from pipelines.kernel import kernel
 
+CLUES = MINUTIA_CLUES + FLOW_CLUES + RIDGE_CLUES
 NO_MATCH = -15.0
 """The score when nothing can be placed, and the lowest that there is."""
 _MOST_PER_PAIR = 1.5
+"""The scorers are linear, and would trust a sliver of overlap that happens to agree."""
 _PLACEMENTS = 4
+_GROWTH_ROUNDS = 3
+_FIT_TO_SEED, _MEAN_FIT = 0.1, 0.35
+"""What a pair needs to follow a seed: with the seed itself, and with those that follow it."""
 _HOPELESS = -4.0
 """At this score from the minutiae alone, the ridges are not looked at."""
 _CERTAIN = 15.0
@@ -65,11 +63,11 @@ def _followers(seed: int, pairs: Pairs, fits: Map, totals: Map) -> Pairs:
     chosen = np.empty(len(pairs), np.int64)
     chosen[0], count = seed, 1
     for k in range(len(pairs)):
-        if fits[seed, k] > 0.1:
+        if fits[seed, k] > _FIT_TO_SEED:
             total = 0.0
             for other in range(count):
                 total += fits[k, chosen[other]]
-            if total > 0.35 * count:
+            if total > _MEAN_FIT * count:
                 chosen[count] = k
                 count += 1
     followers = np.empty((count, 2), np.int64)
@@ -83,7 +81,7 @@ def _followers(seed: int, pairs: Pairs, fits: Map, totals: Map) -> Pairs:
 def _grow(probe: Map, reference: Map, pairs: Pairs, distances: Distances) -> tuple[Warp, Pairs]:
     """Warp by the pairs, pair up what then meets, and repeat while that gains any."""
     warp = fit_warp(probe, reference, pairs)
-    for _ in range(3):
+    for _ in range(_GROWTH_ROUNDS):
         grown = pair_up(warp, probe, reference, distances)
         if not len(grown):
             break
@@ -123,18 +121,16 @@ def match(probe: Probe, record: Record, scorers: Map) -> tuple[float, Map, Pairs
         if backing <= needed or best > _CERTAIN:
             break
         needed = max(needed, _RIVAL * backing)
-        warp, pairs = _grow(
-            probe.points, reference, _followers(seed, alike, fits, totals), distances
-        )
+        followers = _followers(seed, alike, fits, totals)
+        warp, pairs = _grow(probe.points, reference, followers, distances)
         clues = np.zeros(CLUES, np.float32)
-        clues[0] = np.sqrt(backing)
+        clues[BACKING] = np.sqrt(backing)
         both = (probe.points, reference)
         weigh_minutiae(warp, pairs, distances, both, (probe.cells, cells), clues)
         score = _judge(clues, quick)
         if score > _HOPELESS:
-            weigh_ridges(warp, probe.places, probe.cells, cells, clues)
+            weigh_ridges(warp, probe.places, probe.cells, cells, clues[MINUTIA_CLUES:])
             score = _judge(clues, full)
-        # The scorers are linear, and would trust a sliver of overlap that happens to agree.
         score = min(score, 0.5 + _MOST_PER_PAIR * len(pairs))
         if score > best or not len(best_pairs):
             best, best_clues, best_pairs = max(score, NO_MATCH), clues, pairs
@@ -142,13 +138,32 @@ def match(probe: Probe, record: Record, scorers: Map) -> tuple[float, Map, Pairs
 
 
 @kernel
-def match_touches(probe: Probe, records: Words, scorers: Map) -> float:
-    """The score against one finger's records, which follow one another."""
-    best = second = NO_MATCH
-    start = count = 0
-    while start < len(records):
-        score = match(probe, records[start:], scorers)[0]
-        best, second = max(best, score), max(second, min(best, score))
-        start, count = start + record_length(records[start]), count + 1
-    # Every further touch is another chance for an impostor, unless a second one bears it out.
-    return max(best - max(math.log(count) - 0.5 * max(second, 0.0), 0.0), NO_MATCH)
+def match_each(
+    record: Record, words: Words, starts: Integers, slots: Integers, scorers: Map
+) -> Map:
+    """One record's scores against the chosen ones of those that lie end to end in `words`."""
+    probe = unpack(record)
+    scores = np.empty(len(slots), np.float32)
+    for k in range(len(slots)):
+        scores[k] = match(probe, words[starts[slots[k]] :], scorers)[0]
+    return scores
+
+
+@kernel
+def pool_touches(scores: Map, owners: Integers, fingers: int) -> Map:
+    """Each finger's score from those of its touches, or minus infinity if it has none."""
+    best, second = np.full(fingers, NO_MATCH, np.float32), np.zeros(fingers, np.float32)
+    counts = np.zeros(fingers, np.int32)
+    for k in range(len(scores)):
+        finger = owners[k]
+        second[finger] = max(second[finger], min(best[finger], scores[k]))
+        best[finger] = max(best[finger], scores[k])
+        counts[finger] += 1
+    for finger in range(fingers):
+        if not counts[finger]:
+            best[finger] = -np.inf
+        elif best[finger] > NO_MATCH:
+            # Every further touch is another chance for an impostor, unless a second bears it out.
+            doubt = max(math.log(counts[finger]) - 0.5 * second[finger], 0.0)
+            best[finger] = max(best[finger] - doubt, NO_MATCH)
+    return best

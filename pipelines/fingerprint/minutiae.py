@@ -18,6 +18,9 @@ X, Y, DIRECTION, QUALITY, FORK = range(5)
 
 MOST_MINUTIAE = 80
 _MOST_CANDIDATES = 2000
+_LEAST_QUALITY = 0.09
+_WEAK_WAVE = 0.25
+"""The wave vanishes at a spiral, so its power is below this beside one."""
 
 
 def find_minutiae(waves: Map, angle: Map, clarity: Map, mask: Mask) -> Map:
@@ -31,7 +34,7 @@ def rank_minutiae(found: Map, clarity: Map, mask: Mask) -> Map:
     at = tuple((found[:, [Y, X]].T // BLOCK).astype(np.intp))
     found[:, QUALITY] = clarity[at] * np.clip((depth[at] - 0.7) / 2.5, 0, 1) * _solitude(found)
     found = found[np.argsort(-found[:, QUALITY], kind="stable")[:MOST_MINUTIAE]]
-    return found[found[:, QUALITY] > 0.09]
+    return found[found[:, QUALITY] > _LEAST_QUALITY]
 
 
 @kernel
@@ -40,12 +43,11 @@ def _spirals(waves: Map, angle: Map, mask: Mask) -> Map:
     count = 0
     for y in range(3, waves.shape[0] - 5):
         for x in range(3, waves.shape[1] - 5):
-            real, imaginary = waves[y, x, 0], waves[y, x, 1]
-            # The wave vanishes at a spiral, so it is weak beside one.
-            if real * real + imaginary * imaginary > 0.25 or not mask[y // BLOCK, x // BLOCK]:
+            power = waves[y, x, 0] * waves[y, x, 0] + waves[y, x, 1] * waves[y, x, 1]
+            if power > _WEAK_WAVE or not mask[y // BLOCK, x // BLOCK]:
                 continue
-            own = angle[y, x]
-            winding = 0
+            own, winding = angle[y, x], 0
+            real, imaginary = waves[y, x, 0], waves[y, x, 1]
             for v, u in ((y, x + 1), (y + 1, x + 1), (y + 1, x), (y, x)):
                 next_real = waves[v, u, 0]
                 next_imaginary = facing(waves[v, u, 1], angle[v, u], own)
@@ -56,12 +58,17 @@ def _spirals(waves: Map, angle: Map, mask: Mask) -> Map:
                 direction = own if winding > 0 else own + math.pi
                 found[count, X], found[count, Y] = x + 0.5, y + 0.5
                 found[count, DIRECTION] = direction
-                # A fork has a valley between its branches, and a ridge behind it.
-                dx, dy = 4 * math.cos(direction), 4 * math.sin(direction)
-                ahead = waves[int(y + 1 + dy), int(x + 1 + dx), 0]
-                found[count, FORK] = ahead < waves[int(y + 1 - dy), int(x + 1 - dx), 0]
+                found[count, FORK] = _is_fork(waves, x, y, direction)
                 count += 1
     return found[:count]
+
+
+@kernel
+def _is_fork(waves: Map, x: int, y: int, direction: float) -> bool:
+    """A fork has a valley between its branches, and a ridge behind it."""
+    dx, dy = 4 * math.cos(direction), 4 * math.sin(direction)
+    ahead = waves[int(y + 1 + dy), int(x + 1 + dx), 0]
+    return bool(ahead < waves[int(y + 1 - dy), int(x + 1 - dx), 0])
 
 
 @kernel

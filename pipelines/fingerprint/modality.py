@@ -1,8 +1,6 @@
 """Fingerprints behind the interface that every trait shares."""
 
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,14 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pipelines import mahalanobis
-from pipelines.fingerprint import corpora, files
+from pipelines.fingerprint import corpora, files, wsq
+from pipelines.fingerprint.features import Enrolled, Features
 from pipelines.fingerprint.fingercode import fingercode, vector_similarity
 from pipelines.fingerprint.gallery import Gallery, compare
+from pipelines.fingerprint.index import FingerprintIndex
 from pipelines.fingerprint.maps import STANDARD_DPI
 from pipelines.fingerprint.model import shipped_model, threshold
-from pipelines.fingerprint.quality import ADVICE, Quality
+from pipelines.fingerprint.quality import ADVICE
 from pipelines.fingerprint.record import grid
-from pipelines.fingerprint.screening import backing, screen
+from pipelines.fingerprint.screening import backing, glance
 from pipelines.fingerprint.synthetic import impression
 from pipelines.fingerprint.template import Template, combine, extract, import_template
 from pipelines.modality import Arrays, CorpusEntry, Index, Modality
@@ -31,16 +31,6 @@ if TYPE_CHECKING:
 _FORMAT = 1
 _LEAST_REFERENCE_QUALITY = 0.3
 _AMPLE_QUALITY = 0.9
-
-Enrolled = Template | mahalanobis.Vector
-"""A vector under the method "mahalanobis"."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Features:
-    template: Template
-    quality: Quality
-    vector: mahalanobis.Vector | None
 
 
 class Fingerprint(Modality[Features, Enrolled]):
@@ -121,8 +111,8 @@ class Fingerprint(Modality[Features, Enrolled]):
     def load(self, arrays: Arrays) -> Enrolled:
         if "vector" in arrays:
             return np.array(arrays["vector"], np.float32)
-        # A copy, as a read-only array would have the kernels compiled a second time.
-        return Template(np.array(arrays["words"], np.uint64))
+        # A read-only array would have the kernels compiled a second time.
+        return Template(np.require(arrays["words"], np.uint64, ["ALIGNED", "WRITEABLE"]))
 
     def index(self) -> Index[Features, Enrolled]:
         return super().index() if self._uses_vectors else FingerprintIndex(self)
@@ -140,45 +130,16 @@ class Fingerprint(Modality[Features, Enrolled]):
 
     def warm_up(self) -> None:
         super().warm_up()
+        # Only a larger gallery is screened.
         probe = self.extract(self.synthesise(0, 0)).template
-        shelf = (probe.words, np.array([0, len(probe.words)]))
-        screen(probe.words, *shelf)
-        backing(probe.words, *shelf, np.array([0]))
+        shelf = (probe.words, np.array([0, len(probe.words)]), np.array([0]))
+        glance(probe.words, *shelf)
+        backing(probe.words, *shelf)
 
+    def warm_up_rest(self) -> None:
+        from pipelines.fingerprint.classes import classify
 
-class FingerprintIndex(Index[Features, Enrolled]):
-    """A `Gallery` by key."""
-
-    def __init__(self, modality: Fingerprint) -> None:
-        super().__init__(modality)
-        self._gallery = Gallery()
-        self._positions: dict[str, int] = {}
-        self._keys: dict[int, str] = {}
-        # A position is reused, so a search must not span a change: it would name the wrong key.
-        self._lock = threading.RLock()
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    def __getitem__(self, key: str) -> Template:
-        with self._lock:
-            return self._gallery[self._positions[key]]
-
-    def add(self, key: str, template: Enrolled) -> None:
-        assert isinstance(template, Template)
-        with self._lock:
-            if key in self._positions:
-                self.remove(key)
-            self._positions[key] = position = self._gallery.add(template)
-            self._keys[position] = key
-
-    def remove(self, key: str) -> None:
-        with self._lock:
-            position = self._positions.pop(key)
-            del self._keys[position]
-            self._gallery.remove(position)
-
-    def search(self, probe: Features, top: int) -> list[tuple[str, float]]:
-        with self._lock:
-            found = self._gallery.search(probe.template, top)
-            return [(self._keys[position], score) for position, score in found]
+        wsq.warm_up()
+        for source in RIDGE_SOURCES:
+            extract(impression(0, 0), ridges=source)
+            classify(impression(0, 0), ridges=source)

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from pipelines.calibration import PROMISED_FALSE_ACCEPT_RATE, Calibration
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.record import Record, pack
 from pipelines.fingerprint.touch import Touch
+from pipelines.fitted import fitted_arrays, save_fitted
 from pipelines.mahalanobis import Projection
 
 SHIPPED = Path(__file__).with_name("model.npz")
@@ -56,7 +57,7 @@ class Model:
         return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {
+        arrays = {
             "axes": self.describer.axes.astype(np.float16),
             "offsets": self.describer.offsets,
             "scorers": self.scorers,
@@ -65,12 +66,11 @@ class Model:
             "corpora": self.corpora,
             **self.projection.dump(),
         }
-        with path.open("wb") as file:
-            np.savez(file, **arrays)
+        save_fitted(path, arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
+        with fitted_arrays(path) as arrays:
             return cls(
                 Describer(arrays["axes"].astype(np.float32), arrays["offsets"]),
                 arrays["scorers"],

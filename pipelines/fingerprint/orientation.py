@@ -15,6 +15,8 @@ from pipelines.fingerprint.frequency import USUAL
 from pipelines.fingerprint.maps import BLOCK, Map, block_means, blur
 
 _ANGLES = np.arange(12)[:, None] * np.pi / 12
+_MOST_WINDOWS = 8192
+"""To copy out at a time. All of a large picture's would take 100 MB."""
 _DOUBLED = np.hstack([np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)]).astype(np.float32)
 
 
@@ -22,7 +24,8 @@ def dominant_flow(ridges: Map, weight: Map) -> Map:
     """The flow by block, from the direction with most energy. Creases and scars are outvoted."""
     padded = np.pad(ridges, (SIDE - BLOCK) // 2)
     windows = np.lib.stride_tricks.sliding_window_view(padded, (SIDE, SIDE))[::BLOCK, ::BLOCK]
-    squares = (windows.reshape(-1, SIDE * SIDE) @ _detectors()) ** 2
+    bands = np.array_split(windows, 1 + weight.size // _MOST_WINDOWS)
+    squares = np.vstack([band.reshape(-1, SIDE * SIDE) @ _detectors() for band in bands]) ** 2
     energy = squares[:, : len(_ANGLES)] + squares[:, len(_ANGLES) :]
     energy = blur(energy.reshape(*weight.shape, -1), 1.0)
     around = blur(energy * weight[..., None], 4.0)

@@ -14,6 +14,10 @@ Pairs = NDArray[np.int64]
 
 BITS = 64 * WORDS
 _CANDIDATES = 32
+_PLAY, _STRETCH = 50, 0.022
+"""Two pairs disagree at a squared miss of so much, plus that share of their squared spans."""
+_TWIST_COST = 5
+"""For rotations that differ by a right angle."""
 _F = np.float32
 
 
@@ -83,8 +87,8 @@ def agreement(probe: Map, reference: Map, pairs: Pairs) -> Map:
             cos, sin = _F(0.5) * (own_cos + table[4, q]), _F(0.5) * (own_sin + table[5, q])
             ex, ey = bx - ax * cos + ay * sin, by - ax * sin - ay * cos
             a, b = ax * ax + ay * ay, bx * bx + by * by
-            miss = (ex * ex + ey * ey) / (_F(50) + _F(0.022) * (a + b))
-            twist = (_F(1) - own_cos * table[4, q] - own_sin * table[5, q]) * _F(5)
+            miss = (ex * ex + ey * ey) / (_F(_PLAY) + _F(_STRETCH) * (a + b))
+            twist = (_F(1) - own_cos * table[4, q] - own_sin * table[5, q]) * _F(_TWIST_COST)
             fit = _F(1) - miss - twist
             fits[p, q] = fit if (fit > 0) & (a > 0) & (b > 0) else _F(0)
     return fits

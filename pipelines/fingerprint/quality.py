@@ -32,19 +32,24 @@ ADVICE = {
 }
 
 _BLOCK_AREA = (BLOCK * PIXEL * 25.4 / STANDARD_DPI) ** 2
-"""In square millimetres, as are the next three."""
+"""In square millimetres, as are the next four."""
 _LEAST_RIDGED_AREA = 20
 _SMALL_AREA = 55
+_LARGE_AREA = 110
 _AMPLE_RIDGED_AREA = 130
 _FEWEST_MINUTIAE = 3
 _FEWEST_IMPORTED = 6
 _LEAST_ROOM = 200
 """For each minutia, in standard pixels squared."""
 _AMPLE_MINUTIAE = 25
+_OFF_CENTRE = 0.27
+"""From the picture's middle to the finger's, as a share of the picture."""
 _LOPSIDED = 0.45
-_RULED = 0.8
-_RULED_WHEN_SMALL = 0.93
+"""The skew of the grey levels."""
+_RULED, _RULED_WHEN_SMALL = 0.8, 0.93
+"""How well the ridges may line up with one square grid, from 0 to 1."""
 _CONCENTRIC = 0.04
+"""Radians."""
 
 
 class Quality(NamedTuple):
@@ -60,7 +65,7 @@ def assess(analysis: Analysis) -> Quality:
     blocks = _ridged_blocks(analysis, fine)
     ridged = int(blocks.sum()) * _BLOCK_AREA
     is_other = ridged < _LEAST_RIDGED_AREA / 4 or _is_ruled(analysis.flow[blocks])
-    if is_other or (ridged > 2 * _SMALL_AREA and _is_concentric(analysis.flow, blocks)):
+    if is_other or (ridged > _LARGE_AREA and _is_concentric(analysis.flow, blocks)):
         raise Refused("no_finger", ADVICE["no_finger"])
     weakness = _weakness(analysis, fine)
     if ridged < _LEAST_RIDGED_AREA or len(analysis.minutiae) < _FEWEST_MINUTIAE:
@@ -96,19 +101,18 @@ def _is_ruled(flow: Map) -> bool:
     """Print and cloth are straight lines, parallel or crossed. Ridges always bend."""
     turns = 4 * angles(flow)
     alignment = math.hypot(np.cos(turns).mean(), np.sin(turns).mean())
-    return alignment > (_RULED if len(flow) * _BLOCK_AREA > _SMALL_AREA * 2 else _RULED_WHEN_SMALL)
+    return alignment > (_RULED if len(flow) * _BLOCK_AREA > _LARGE_AREA else _RULED_WHEN_SMALL)
 
 
 def _is_concentric(flow: Map, blocks: Mask) -> bool:
     """Over a large area even a whorl strays from true circles, by 0.06 radians or more."""
-    rows, columns = np.nonzero(blocks)
+    y, x = (place.astype(np.float32) for place in np.nonzero(blocks))
     turns = angles(flow[blocks])
-    along, places = (
-        np.column_stack([np.cos(turns), np.sin(turns)]),
-        np.column_stack([columns, rows]),
-    )
-    radii = places - np.linalg.lstsq(along, (along * places).sum(axis=1))[0]
-    strays = np.abs((along * radii).sum(axis=1)) / (np.hypot(*radii.T) + 1e-9)
+    along = np.array([np.cos(turns), np.sin(turns)])
+    # The centre is the point that lies most nearly square to every ridge.
+    centre = np.linalg.lstsq(along @ along.T, along @ (along[0] * x + along[1] * y))[0]
+    x, y = x - centre[0], y - centre[1]
+    strays = np.abs(along[0] * x + along[1] * y) / (np.sqrt(x * x + y * y) + 1e-9)
     return bool(np.median(strays) < _CONCENTRIC)
 
 
@@ -122,11 +126,11 @@ def _repetition(fine: Map, angle: Map, frequency: Map) -> Map:
             half, turn = math.pi / frequency[row, column], angle[top + 1, left + 1]
             dx, dy = round(-2 * half * math.sin(turn)), round(2 * half * math.cos(turn))
             top, left = top - dy // 2, left - dx // 2
-            if min(top, top + dy, left, left + dx) < 0:
-                continue
-            if max(top, top + dy) + BLOCK > len(fine) or max(left, left + dx) + BLOCK > len(
-                fine[0]
-            ):
+            fits_down = min(top, top + dy) >= 0 and max(top, top + dy) + BLOCK <= fine.shape[0]
+            fits_across = (
+                min(left, left + dx) >= 0 and max(left, left + dx) + BLOCK <= fine.shape[1]
+            )
+            if not (fits_down and fits_across):
                 continue
             for y in range(top, top + BLOCK):
                 for x in range(left, left + BLOCK):
@@ -137,7 +141,7 @@ def _repetition(fine: Map, angle: Map, frequency: Map) -> Map:
 def _weakness(analysis: Analysis, fine: Map) -> str:
     rows, columns = np.nonzero(analysis.mask)
     centre = np.array([columns.mean(), rows.mean()]) * BLOCK + analysis.origin
-    if np.abs(centre / analysis.frame - 0.5).max() > 0.27:
+    if np.abs(centre / analysis.frame - 0.5).max() > _OFF_CENTRE:
         return "off_centre"
     # Dry skin leaves thin dark lines on a light ground, and wet skin thin light ones on a dark.
     second, third = (block_means(fine * fine * f)[analysis.mask].mean() for f in (1, fine))

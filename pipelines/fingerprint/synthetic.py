@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.fingerprint.enhancement import enhance
+from pipelines.fingerprint.enhancement import SELECTIVE, enhance
 from pipelines.fingerprint.frequency import USUAL
 from pipelines.fingerprint.maps import BLOCK, PIXEL, Map, blur
 
@@ -61,7 +61,7 @@ def _master(finger: int) -> Map:
     skin = np.zeros((_ROWS, _COLUMNS), np.float32)
     skin.flat[random.choice(skin.size, _SEEDS)] = 10
     for _ in range(_ROUNDS):
-        waves = enhance(skin, angle, frequency, np.ones(blocks, bool), 3.6, 2.8)
+        waves = enhance(skin, angle, frequency, np.ones(blocks, bool), SELECTIVE)
         skin = np.clip(4 * waves[..., 0], -1, 1)
     return np.asarray(waves[..., 0] / 1.2, np.float32)
 

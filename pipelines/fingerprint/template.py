@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 
 from pipelines.fingerprint.analysis import Analysis, analyse
 from pipelines.fingerprint.interchange import Standard, decode_record, encode_record
-from pipelines.fingerprint.maps import DPI_RANGE, LONGEST_SIDE, STANDARD_DPI
+from pipelines.fingerprint.maps import DPI_RANGE, LONGEST_SIDE, SHORTEST_SIDE, STANDARD_DPI
 from pipelines.fingerprint.model import shipped_model
 from pipelines.fingerprint.quality import Quality, assess, assess_imported
 from pipelines.fingerprint.record import Record, Words, record_length
 from pipelines.fingerprint.touch import minutia_record, touch_from_minutiae, touch_from_ridges
 from streamer.errors import BadInput, Refused
-
-_SHORTEST_SIDE = 64
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,7 +75,7 @@ def checked_analysis(image: NDArray[np.uint8], dpi: float, ridges: str | None = 
     if not lowest - 1 < dpi < highest + 1:
         raise BadInput(f"a resolution of {dpi:g} dpi is outside {lowest} to {highest}")
     size = f"{image.shape[1]} by {image.shape[0]} pixels at {dpi:g} dpi"
-    if min(image.shape) * STANDARD_DPI / dpi < _SHORTEST_SIDE:
+    if min(image.shape) * STANDARD_DPI / dpi < SHORTEST_SIDE:
         raise Refused("too_small", f"{size} is too small to hold a fingerprint")
     if max(image.shape) * STANDARD_DPI / dpi > LONGEST_SIDE:
         raise Refused("too_large", f"{size} is over four inches: crop it to one finger")

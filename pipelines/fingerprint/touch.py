@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.cells import CELL, Cells, pack_cells
 from pipelines.fingerprint.frequency import USUAL
 from pipelines.fingerprint.interchange import MinutiaRecord
 from pipelines.fingerprint.maps import BLOCK, PIXEL, Map, blur
 from pipelines.fingerprint.minutiae import DIRECTION, MOST_MINUTIAE, QUALITY, X, Y
 from pipelines.fingerprint.orientation import angles
-from pipelines.fingerprint.record import CELL, Cells, pack_cells
 from pipelines.fingerprint.surroundings import surroundings
 
 _BLOCKS = CELL // BLOCK

@@ -7,12 +7,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.minutiae import X, Y
-from pipelines.fingerprint.pairing import Distances, Pairs, likeness
+from pipelines.fingerprint.pairing import BITS, Distances, Pairs
 from pipelines.fingerprint.record import COS, SIN
 from pipelines.kernel import kernel
+
+GAP = 2
+"""The row that `move` adds after X and Y: the squared distance to the nearest anchor."""
 
 _F = np.float32
 _REACH = 130.0
@@ -21,6 +25,14 @@ _NOISE = 0.05
 """The variance of a minutia's position, relative to that of the stretch."""
 _LEVER = 400.0
 """A direction says as much about rotation as a position at the root of this distance."""
+
+_MOST_COST = 1.4
+"""Two minutiae pair up if their differences in place, direction and descriptor cost less."""
+_TURN_COST = 3.5
+"""For a right angle."""
+_BIT_COST = 1.6 / BITS
+_LEAST_PLAY, _MOST_PLAY, _LOOSENING = 55, 205, 0.025
+"""The squared miss that costs 1, and how it grows with the squared distance from an anchor."""
 
 
 class Warp(NamedTuple):
@@ -103,10 +115,10 @@ def _solve_pulls(anchors: Map) -> float:
 
 @kernel
 def move(warp: Warp, places: Map) -> Map:
-    """Rows of the warped x and y, and of the squared distance to the nearest anchor."""
+    """The places, warped."""
     count = places.shape[1]
     moved = np.empty((3, count), np.float32)
-    xs, ys, us, vs, gaps = places[X], places[Y], moved[X], moved[Y], moved[2]
+    xs, ys, us, vs, gaps = places[X], places[Y], moved[X], moved[Y], moved[GAP]
     cos, sin, shift_x, shift_y = _F(warp.cos), _F(warp.sin), _F(warp.x), _F(warp.y)
     for i in range(count):
         us[i] = xs[i] * cos - ys[i] * sin + shift_x
@@ -126,29 +138,44 @@ def move(warp: Warp, places: Map) -> Map:
 
 
 @kernel
+def _key(cost: np.float32, minutia: int) -> np.int32:
+    """A cost's bits, which sort as it does, with a minutia's number in the lowest byte."""
+    return np.int32(_F(cost).view(np.int32) & ~255 | minutia)
+
+
+@kernel
 def pair_up(warp: Warp, probe: Map, reference: Map, distances: Distances) -> Pairs:
     """The minutiae that the warp brings together, each used once."""
     moved = move(warp, probe)
-    columns = reference.shape[1]
-    limit = 1 << 20
-    claims = np.full(columns, limit, np.int32)
+    columns, turn_cos, turn_sin = reference.shape[1], _F(warp.cos), _F(warp.sin)
+    limit = _key(_F(_MOST_COST), 0)
+    choices = np.empty(probe.shape[1], np.int32)
     for i in range(probe.shape[1]):
         x, y = moved[X, i], moved[Y, i]
-        cos = _F(probe[COS, i] * warp.cos - probe[SIN, i] * warp.sin)
-        sin = _F(probe[COS, i] * warp.sin + probe[SIN, i] * warp.cos)
-        strictness = _F(1 / (55 + 0.025 * min(moved[2, i], 6000.0)))
-        least = np.int32(limit)
+        cos = probe[COS, i] * turn_cos - probe[SIN, i] * turn_sin
+        sin = probe[COS, i] * turn_sin + probe[SIN, i] * turn_cos
+        strictness = _F(1) / min(_F(_LEAST_PLAY) + _F(_LOOSENING) * moved[GAP, i], _F(_MOST_PLAY))
+        # A miss along the ridge counts half, as noise moves a minutia that way more easily.
+        xx, yy = (_F(1) - _F(0.5) * cos * cos), (_F(1) - _F(0.5) * sin * sin)
+        xx, yy, xy = strictness * xx, strictness * yy, -strictness * cos * sin
+        against_cos, against_sin = _F(-_TURN_COST) * cos, _F(-_TURN_COST) * sin
+        least = limit
         for j in range(columns):
             dx, dy = reference[X, j] - x, reference[Y, j] - y
-            # Noise moves a minutia along its ridge more easily than across.
-            along, across = dx * cos + dy * sin, dy * cos - dx * sin
-            cost = (_F(0.5) * along * along + across * across) * strictness
-            cost += (_F(1) - reference[COS, j] * cos - reference[SIN, j] * sin) * _F(3.5)
-            cost += (_F(1) - likeness(distances[i, j])) * _F(0.8)
-            key = np.int32(np.int32(cost * _F(4096 / 1.4)) if cost < _F(1.4) else 4096)
-            least = min(least, np.int32(key << 8 | j))
-        if least < limit:
-            claims[least & 255] = min(claims[least & 255], least & ~255 | i)
+            cost = _F(_TURN_COST) + _F(distances[i, j]) * _F(_BIT_COST)
+            cost += reference[COS, j] * against_cos + reference[SIN, j] * against_sin
+            least = min(least, _key(cost + dx * (xx * dx + xy * dy) + yy * dy * dy, j))
+        choices[i] = least
+    return _settle(choices, columns, limit)
+
+
+@kernel
+def _settle(choices: NDArray[np.int32], columns: int, limit: np.int32) -> Pairs:
+    """Give each of the reference's minutiae to the cheapest of those that chose it."""
+    claims = np.full(columns, limit, np.int32)
+    for i in range(len(choices)):
+        chosen = np.uint8(choices[i])
+        claims[chosen] = min(claims[chosen], np.int32(choices[i] & ~255 | i))
     pairs = np.empty((columns, 2), np.int64)
     count = 0
     for j in range(columns):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import SHORTEST_SIDE, Map
 from pipelines.images import MOST_PIXELS
 from pipelines.kernel import kernel
 from streamer.errors import Refused
@@ -18,6 +18,13 @@ MAGIC = b"\xff\xa0"
 _END, _FRAME, _BLOCK, _FILTERS, _BINS, _CODES, _RESTARTS, _COMMENT = range(0xFFA1, 0xFFA9)
 _MARKER = re.compile(rb"\xff[^\0]")
 _MOST_SEGMENTS = 1000
+_Block = tuple[bytes, NDArray[np.int32]]
+"""Coded coefficients, with their Huffman table."""
+
+# A symbol is a short run of zeros, an escape that a number follows, or a small level.
+_LONGEST_SHORT_RUN = 100
+_PLUS_8, _MINUS_8, _PLUS_16, _MINUS_16, _RUN_8, _RUN_16 = range(101, 107)
+_LEVEL_ZERO = 180
 
 # The 64 subbands. A band splits four ways, and these are listed as the spectrum lies.
 _Tree = tuple["_Tree", ...]
@@ -41,21 +48,27 @@ class _Tables:
     """Each subband's bin width and zero-bin width."""
 
 
-def decode_wsq(data: bytes, dpi: float | None = None) -> GreyImage:
-    """`dpi` overrides the resolution in the file's comment."""
+def decode_wsq(data: bytes) -> GreyImage:
+    """The picture, with the resolution that a comment in the file may state."""
     try:
-        return _decode(data, dpi)
+        return _decode(data)
     except Refused:
         raise
     except (struct.error, ValueError, LookupError) as error:
         raise Refused("unreadable", "the WSQ file is damaged or cut short") from error
 
 
-def _decode(data: bytes, dpi: float | None) -> GreyImage:
+def warm_up() -> None:
+    """Run the decoder's kernel."""
+    _levels([(b"", np.zeros(1, np.int32))], 0)
+
+
+def _split(data: bytes) -> tuple[dict[int, bytes], list[_Block], float | None]:
+    """The last segment of each kind, the blocks of coefficients, and the resolution."""
     segments: dict[int, bytes] = {}
     codes: dict[int, NDArray[np.int32]] = {}
     blocks = []
-    position = 2
+    position, dpi = len(MAGIC), None
     for _ in range(_MOST_SEGMENTS):
         if data[position : position + 2] == _END.to_bytes(2):
             break
@@ -74,18 +87,17 @@ def _decode(data: bytes, dpi: float | None) -> GreyImage:
             segments[marker] = body
         else:
             raise ValueError(marker)
+    return segments, blocks, dpi
+
+
+def _decode(data: bytes) -> GreyImage:
+    segments, blocks, dpi = _split(data)
     height, width, *scaled = struct.unpack_from(">2xHHBHBH", segments[_FRAME])
     if width * height > MOST_PIXELS:
         raise Refused("too_large", f"the image has more than {MOST_PIXELS:,} pixels")
-    if min(width, height) < 64:
+    if min(width, height) < SHORTEST_SIDE:
         raise Refused("too_small", "the image is too small to hold a fingerprint")
-    levels = np.zeros(width * height, np.int32)
-    count = 0
-    for block, table in blocks:
-        count = _read_levels(np.frombuffer(block + bytes(8), np.uint8), table, levels, count)
-        if count < 0:
-            raise ValueError(count)
-    synthesis = _Synthesis(_tables(segments), levels[:count])
+    synthesis = _Synthesis(_tables(segments), _levels(blocks, width * height))
     pixels = synthesis.band(_SUBBANDS, height, width, False, False)
     pixels = pixels * _decimal(*scaled[2:]) + _decimal(*scaled[:2])
     return GreyImage(np.nan_to_num(pixels + 0.5).clip(0, 255).astype(np.uint8), dpi)
@@ -126,6 +138,15 @@ def _huffman_tables(body: bytes) -> dict[int, NDArray[np.int32]]:
     return tables
 
 
+def _levels(blocks: list[_Block], most: int) -> NDArray[np.int32]:
+    levels, count = np.zeros(most, np.int32), 0
+    for block, table in blocks:
+        count = _read_levels(np.frombuffer(block + bytes(8), np.uint8), table, levels, count)
+        if count < 0:
+            raise ValueError(count)
+    return levels[:count]
+
+
 @kernel
 def _read_levels(
     block: NDArray[np.uint8], table: NDArray[np.int32], levels: NDArray[np.int32], count: int
@@ -141,14 +162,18 @@ def _read_levels(
         if not length or bit + length > end:
             # The last byte is filled up with ones.
             return count if end - bit < 8 else -1
-        extra = 8 if symbol in (101, 102, 105) else 16 if symbol in (103, 104, 106) else 0
+        extra = 8 * int(symbol in (_PLUS_8, _MINUS_8, _RUN_8))
+        extra += 16 * int(symbol in (_PLUS_16, _MINUS_16, _RUN_16))
         number = window >> 32 - length - extra & (1 << extra) - 1
         bit += length + extra
-        zeros = symbol if symbol <= 100 else number if symbol in (105, 106) else -1
+        zeros = number if symbol in (_RUN_8, _RUN_16) else -1
+        if symbol <= _LONGEST_SHORT_RUN:
+            zeros = symbol
         if count + max(zeros, 1) > len(levels):
             return -1
         if zeros < 0:
-            levels[count] = symbol - 180 if not extra else number if symbol % 2 else -number
+            signed = number if symbol in (_PLUS_8, _PLUS_16) else -number
+            levels[count] = signed if extra else symbol - _LEVEL_ZERO
         count += abs(zeros)
     return count
 

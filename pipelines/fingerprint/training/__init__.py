@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pipelines.evaluation.parallel import parallel_map
 from pipelines.fingerprint.model import SHIPPED, threshold
 from pipelines.fingerprint.training.fitting import fit_model
 from pipelines.fingerprint.training.sets import load_set
@@ -9,7 +10,7 @@ from pipelines.fingerprint.training.sets import load_set
 
 def train(folders: list[Path], output: Path | None) -> str:
     """Fit on one sensor's corpus a folder, and write the parameters."""
-    sets = [load_set(folder) for folder in folders]
+    sets = list(parallel_map(load_set, folders, each_is_long=True))
     model = fit_model(sets)
     model.save(output or SHIPPED)
     pictures = sum(len(touches.whole) for touches in sets)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipelines.calibration import Calibration
+from pipelines.evaluation.parallel import parallel_map
 from pipelines.fingerprint.fingercode import fingercode, vector_similarity
 from pipelines.fingerprint.maps import Map
 from pipelines.fingerprint.matcher import match, unpack
@@ -16,6 +17,8 @@ from pipelines.fingerprint.training.scorer import Evidence, fit_scorers, plain_s
 from pipelines.fingerprint.training.sets import TouchSet, trials
 from pipelines.mahalanobis import Projection
 
+_WHOLE, _SMALL, _MIXED, _IMPORTED = (0, 0), (1, 1), (0, 2), (2, 2)
+"""Kinds of comparison: a probe and a reference among a set's whole, small and imported touches."""
 _IMPOSTORS = 5000
 """Pairs from each set, so that every sensor counts about the same."""
 _LEAST_TAIL_SCALE = 0.8
@@ -24,7 +27,7 @@ _LEAST_TAIL_SCALE = 0.8
 
 def fit_model(sets: Sequence[TouchSet]) -> Model:
     """Everything that ships."""
-    matcher = fit_matcher(sets, [moments(touches) for touches in sets])
+    matcher = fit_matcher(sets, list(parallel_map(moments, sets)))
     return Model(*matcher, *fit_vectors(sets), tuple(touches.name for touches in sets))
 
 
@@ -39,22 +42,20 @@ def fit_matcher(
     ]
 
     def gather(scorers: Map, impostors: int, probe: int, reference: int) -> Evidence:
-        return Evidence.pooled(
-            [
-                _weigh(touches, kinds[probe], kinds[reference], scorers, impostors)
-                for touches, kinds in zip(sets, records, strict=True)
-            ]
-        )
+        def weigh(k: int) -> Evidence:
+            return _weigh(sets[k], records[k][probe], records[k][reference], scorers, impostors)
+
+        return Evidence.pooled(list(parallel_map(weigh, range(len(sets)))))
 
     # Scorers choose among placements, so the second round sees the clues that they will meet.
     scorers = plain_scorers()
     for impostors in (_IMPOSTORS // 8, _IMPOSTORS):
         whole, small, mixed = (
-            gather(thorough(scorers), impostors, *kinds) for kinds in ((0, 0), (1, 1), (0, 2))
+            gather(thorough(scorers), impostors, *kinds) for kinds in (_WHOLE, _SMALL, _MIXED)
         )
         scorers = fit_scorers(Evidence.pooled([whole, small]), mixed)
     calibrations = [
-        _tail(gather(scorers, _IMPOSTORS, *kinds)) for kinds in ((0, 0), (1, 1), (0, 2), (2, 2))
+        _tail(gather(scorers, _IMPOSTORS, *kinds)) for kinds in (_WHOLE, _SMALL, _MIXED, _IMPORTED)
     ]
     # One threshold serves every kind of capture, so the kind with the heaviest tail sets it.
     return describer, scorers, max(calibrations, key=lambda tail: tail.threshold(1e-5))

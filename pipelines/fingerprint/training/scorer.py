@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.fingerprint.evidence import CLUES, FLOW_CLUES, MINUTIA_CLUES
 from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.matcher import CLUES
+from pipelines.fingerprint.minutia_clues import BACKING, CLOSENESS, MINUTIA_CLUES, SHARE_PAIRED
+from pipelines.fingerprint.ridge_clues import FLOW_CLUES
 
 PLAIN_MATCH = 6.0
 """The score from `plain_scorers` that few but mates reach."""
-_BACKING, _CLOSENESS, _SHARE_PAIRED = 0, 3, 9
 _PENALTY = 8
 
 
@@ -34,7 +35,7 @@ class Evidence(NamedTuple):
 def plain_scorers() -> Map:
     """Unfitted: they add up three clues from the minutiae."""
     scorers = np.zeros((2, 2, CLUES + 1), np.float32)
-    scorers[..., [_BACKING, _CLOSENESS, _SHARE_PAIRED]] = 1, 1, 4
+    scorers[..., [BACKING, CLOSENESS, SHARE_PAIRED]] = 1, 1, 4
     return scorers
 
 
@@ -58,7 +59,7 @@ def fit_scorers(pictures: Evidence, imported: Evidence) -> Map:
 def _regress(evidence: Evidence, used: int) -> Map:
     from sklearn.linear_model import LogisticRegression
 
-    placed = evidence.clues[:, _BACKING] > 0
+    placed = evidence.clues[:, BACKING] > 0
     clues, genuine = evidence.clues[placed, :used].astype(float), evidence.genuine[placed]
     mean, spread = clues.mean(axis=0), clues.std(axis=0) + 1e-6
     regression = LogisticRegression(C=1 / _PENALTY, solver="newton-cholesky")

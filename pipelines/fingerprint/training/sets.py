@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from pipelines.evaluation.corpus import find_entries
 from pipelines.fingerprint.analysis import Analysis
 from pipelines.fingerprint.files import read_sample
-from pipelines.fingerprint.gallery import Integers
-from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI
+from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Integers
 from pipelines.fingerprint.minutiae import DIRECTION, X, Y
 from pipelines.fingerprint.modality import Fingerprint
 from pipelines.fingerprint.quality import assess
@@ -25,7 +24,7 @@ from pipelines.fingerprint.touch import (
 from streamer.errors import BadInput, Refused
 from streamer.samples import GreyImage
 
-SMALL_SIDE = 192
+_SMALL_SIDE = 192
 _OFFSET = 64
 
 
@@ -77,10 +76,10 @@ def small_capture(
     scale = STANDARD_DPI / dpi
     standard = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     middle = (np.argwhere(analysis.mask).mean(axis=0) * BLOCK + analysis.origin[::-1]) * PIXEL
-    corner = middle + random.uniform(-offset, offset, 2) - SMALL_SIDE / 2
-    top, left = np.minimum(corner, np.subtract(standard.shape, SMALL_SIDE)).clip(0).astype(int)
+    corner = middle + random.uniform(-offset, offset, 2) - _SMALL_SIDE / 2
+    top, left = np.minimum(corner, np.subtract(standard.shape, _SMALL_SIDE)).clip(0).astype(int)
     return np.asarray(
-        standard[top : top + SMALL_SIDE, left : left + SMALL_SIDE] // 16 * 17, np.uint8
+        standard[top : top + _SMALL_SIDE, left : left + _SMALL_SIDE] // 16 * 17, np.uint8
     )
 
 

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pipelines.fingerprint.analysis import analyse
+from pipelines.fingerprint.enhancement import SELECTIVE, enhance, gabor
+from pipelines.fingerprint.frequency import HIGHEST
 from pipelines.fingerprint.maps import PIXEL
 from pipelines.fingerprint.minutiae import DIRECTION, FORK, X, Y
 from pipelines.fingerprint.orientation import angles
@@ -39,6 +41,15 @@ def test_finds_a_minutia_with_its_direction_and_kind(direction, phase, is_fork):
     assert found[0, [X, Y]] == pytest.approx([120, 110], abs=3)
     assert np.cos(found[0, DIRECTION] - direction) > 0.97
     assert found[0, FORK] == is_fork
+
+
+def test_the_folded_filter_gives_the_wave_of_the_whole_one():
+    picture = np.random.default_rng(0).normal(size=(24, 20)).astype(np.float32)
+    angle, blocks = np.full_like(picture, 4.5 * np.pi / 32), np.ones((6, 5), np.float32)
+    waves = enhance(picture, angle, HIGHEST * blocks, blocks > 0, SELECTIVE)
+    for channel, taps in enumerate(gabor(angle[0, 0], HIGHEST, 3.6, SELECTIVE, centre=8)):
+        expected = cv2.filter2D(picture, -1, taps.reshape(16, 16), borderType=cv2.BORDER_CONSTANT)
+        assert waves[..., channel] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_platen_is_not_part_of_the_finger():

@@ -1,15 +1,15 @@
 import json
+import os
 import struct
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from inkridge.cli import main
 from pipelines.fingerprint import export_template, extract, import_template
 from pipelines.fingerprint.gallery import compare
 from pipelines.fingerprint.interchange import MinutiaRecord, decode_record, encode_record
@@ -19,6 +19,7 @@ from pipelines.fingerprint.wsq import decode_wsq
 from pipelines.images import read_image
 from streamer.errors import BadInput, Refused
 from streamer.samples import ForeignTemplate
+from tests.command_line import run
 from tests.parts import real_data
 
 STANDARDS = st.sampled_from(["iso", "ansi"])
@@ -161,6 +162,15 @@ def test_the_resolution_is_the_options_or_a_plausible_one(
     assert modality.read(tmp_path / "a.tif", given_dpi).dpi == expected
 
 
+def test_a_picture_is_read_from_a_pipe(modality):
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            Image.fromarray(impression(1, 0)[:50, :50]).save(pipe, "PNG")
+        pixels = modality.read(Path(f"/dev/fd/{reading}")).pixels
+    assert np.array_equal(pixels, impression(1, 0)[:50, :50])
+
+
 def test_a_missing_file_names_its_cause(modality, tmp_path):
     with pytest.raises(BadInput, match="No such file"):
         modality.read(tmp_path / "absent.iso")
@@ -169,8 +179,7 @@ def test_a_missing_file_names_its_cause(modality, tmp_path):
 @pytest.mark.parametrize(("name", "standard"), [("a.iso", "iso"), ("a.ANSI", "ansi")])
 def test_convert_writes_a_template_that_is_read_back(modality, tmp_path, name, standard):
     Image.fromarray(impression(1, 0)).save(tmp_path / "a.png")
-    result = CliRunner().invoke(main, ["convert", str(tmp_path / "a.png"), str(tmp_path / name)])
-    assert result.exit_code == 0, result.output
+    run("convert", tmp_path / "a.png", tmp_path / name)
     expected = ForeignTemplate(export_template(impression(1, 0), 500, standard))
     assert modality.read(tmp_path / name) == expected
 
@@ -178,5 +187,5 @@ def test_convert_writes_a_template_that_is_read_back(modality, tmp_path, name, s
 def test_convert_never_writes_over_a_picture(tmp_path):
     path = tmp_path / "a.png"
     Image.fromarray(impression(1, 0)).save(path)
-    assert CliRunner().invoke(main, ["convert", str(path), str(path)]).exit_code == 2
+    run("convert", path, path, status=2)
     assert np.array_equal(read_image(path).pixels, impression(1, 0))

@@ -1,10 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.fingerprint import Gallery, combine
+from pipelines.fingerprint import Gallery, Template, combine, extract
 from pipelines.fingerprint.gallery import compare
+from pipelines.fingerprint.synthetic import impression
+from streamer.errors import BadInput
 
 
 def test_an_empty_gallery_finds_nothing(touch):
@@ -35,13 +39,41 @@ def test_a_large_gallery_finds_what_is_added_and_forgets_what_is_removed(touch, 
         gallery.remove(position)
 
 
-@given(st.lists(st.tuples(st.sampled_from("abcd"), st.none() | st.integers(0, 5)), max_size=12))
+def test_a_match_of_many_touches_does_not_hide_a_weaker_one(touch, limit):
+    strangers = [combine([touch(1 + (k + n) % 13) for n in range(6)]) for k in range(100)]
+    strong = Template(np.tile(touch(0, 1).words, 900))
+    weak = extract(impression(0, 2, (192, 192)))
+    found = Gallery([*strangers, weak, strong]).search(touch(0, 1), top=2)
+    assert found == [(101, compare(strong, touch(0, 1))), (100, compare(weak, touch(0, 1)))]
+    assert found[1][1] > limit
+
+
+def test_a_search_counts_the_touches_that_it_did_not_shortlist(touch):
+    gallery = Gallery(
+        combine([touch(k % 14), touch(k % 5, 1), touch(k % 3, 2)]) for k in range(210)
+    )
+    scores = gallery.scores(touch(20))
+    found = gallery.search(touch(20), top=30)
+    assert len(found) == 30
+    assert found == sorted(((k, scores[k]) for k, _ in found), key=lambda entry: -entry[1])
+
+
+def test_a_probe_of_several_touches_is_refused(touch):
+    for ask in (Gallery([touch(0)]).scores, Gallery().search, partial(compare, touch(0))):
+        with pytest.raises(BadInput, match="one touch"):
+            ask(combine([touch(0), touch(0, 1)]))
+
+
+FINGERS = st.lists(st.integers(0, 5), max_size=3)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcd"), FINGERS), max_size=12))
 def test_the_index_follows_any_series_of_changes(modality, touch, changes):
     index, expected = modality.index(), {}
-    for key, finger in changes:
-        if finger is not None:
-            index.add(key, touch(finger))
-            expected[key] = touch(finger)
+    for key, fingers in changes:
+        if fingers:
+            expected[key] = combine([touch(finger) for finger in fingers])
+            index.add(key, expected[key])
         elif expected.pop(key, None):
             index.remove(key)
     probe = modality.extract(modality.synthesise(2, 1))

@@ -5,12 +5,11 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from pipelines.fingerprint import export_template
-from pipelines.fingerprint.gallery import score_entries
+from pipelines.fingerprint import Gallery, Template, export_template
+from pipelines.fingerprint.analysis import analyse
 from pipelines.fingerprint.modality import Fingerprint
 from pipelines.fingerprint.model import Model, threshold
 from pipelines.fingerprint.synthetic import impression
-from pipelines.fingerprint.template import checked_analysis
 from pipelines.fingerprint.touch import touch_from_ridges
 from pipelines.fingerprint.training import train
 from pipelines.modality import ModalitySettings
@@ -76,7 +75,7 @@ def test_draws_every_step(modality, make, titles):
         (["101_10.tif", "101_2.tif", "102_1.TIF"], [("101", 1), ("101", 1), ("102", 1)]),
         (["012_3_1.png", "012_4_1.png", "notes.txt"], [("012_3", 1), ("012_4", 1)]),
         (["L/s0005_03.jpg", "A/f0005_03.jpg"], [("0005", 1), ("0005", 2)]),
-        (["ann/1_1.png", "ben/1_1.png"], None),
+        (["guest-1/1_1.png", "guest-2/1_1.png"], None),
     ],
 )
 def test_recognises_public_corpora(modality, tmp_path, names, expected):
@@ -98,12 +97,11 @@ def test_trained_parameters_tell_other_fingers_apart(tmp_path):
     assert "56 pictures of 14 fingers" in train([tmp_path], tmp_path / "fitted.npz")
     model = Model.load(tmp_path / "fitted.npz")
     reference, mate, stranger = (
-        model.describer.record(touch_from_ridges(checked_analysis(impression(*which), 500)))
+        Template(model.describer.record(touch_from_ridges(analyse(impression(*which), 500))))
         for which in ((21, 0), (21, 1), (28, 0))
     )
-    gallery = (reference, np.array([0, len(reference)]), np.array([0]), model.scorers)
-    limit = threshold(model.calibration)
-    assert score_entries(mate, *gallery)[0] > limit > score_entries(stranger, *gallery)[0]
+    gallery = Gallery([reference], model.scorers)
+    assert gallery.scores(mate)[0] > threshold(model.calibration) > gallery.scores(stranger)[0]
 
 
 def test_too_few_fingers_to_train_on(tmp_path):

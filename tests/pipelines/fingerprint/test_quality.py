@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pipelines.fingerprint import Gallery, combine, extract
+from pipelines.fingerprint import extract
 from pipelines.fingerprint.synthetic import impression
 from pipelines.images import read_image
 from streamer.errors import BadInput, Refused
@@ -109,10 +109,3 @@ def test_a_touch_can_be_fit_to_judge_but_not_to_enrol(modality):
 def test_bad_arguments_name_their_cause(picture, dpi, cause):
     with pytest.raises(BadInput, match=cause):
         extract(picture, dpi)
-
-
-def test_a_probe_of_several_touches_is_refused():
-    touch = extract(impression(0, 0))
-    for ask in (Gallery([touch]).scores, Gallery([touch]).search):
-        with pytest.raises(BadInput, match="one touch"):
-            ask(combine([touch, extract(impression(0, 1))]))

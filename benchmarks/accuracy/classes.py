@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from benchmarks.data import corpus
-from pipelines.evaluation.wording import aligned
+from benchmarks.markdown import print_table
 from pipelines.fingerprint.classes import CLASSES, classify
 from pipelines.fingerprint.classes.classifier import read_picture
 from pipelines.fingerprint.classes.labels import Integers, log_chances
@@ -20,7 +20,7 @@ from pipelines.fingerprint.classes.training.combination import fit_weights
 from pipelines.fingerprint.classes.training.examples import Example, read_examples
 from pipelines.fingerprint.classes.training.panels import Grounding, deal, fit_panels, ground
 from pipelines.fingerprint.corpora import find_corpus
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import Map, Mask
 from streamer.errors import Refused
 
 FOLDS = 5
@@ -45,48 +45,36 @@ def cross_validate(examples: list[Example], grounding: Grounding) -> Map:
     return chances
 
 
-def show(*rows: list[str]) -> None:
-    print(aligned(rows) + "\n", flush=True)
+def print_voters(chances: Map, labels: Integers) -> None:
+    accuracies = (chances.argmax(axis=-1) == labels[:, None]).mean(axis=1)
+    rows = (
+        [" + ".join(ballot), f"{rolled:.1%}", f"{flat:.1%}"]
+        for ballot, (rolled, flat) in zip(BALLOTS, accuracies, strict=True)
+    )
+    print_table(["voters", "rolled", "cut flat"], rows)
 
 
-def report(chances: Map, labels: Integers) -> None:
-    right = chances.argmax(axis=-1) == labels[:, None]
-    losses = -np.log(chances[:, np.arange(len(labels)), 0, labels]).mean(axis=1)
-    show(
-        ["voters", "rolled", "cut flat", "log loss, rolled"],
-        *(
-            [" + ".join(ballot), *(f"{share:.1%}" for share in hits.mean(axis=0)), f"{loss:.3f}"]
-            for ballot, hits, loss in zip(BALLOTS, right, losses, strict=True)
-        ),
+def print_confusions(named: Integers, labels: Integers) -> None:
+    rows = (
+        [name, *np.bincount(named[labels == label], minlength=len(CLASSES))]
+        for label, name in enumerate(CLASSES)
     )
-    named, confidence = chances[-1, :, 0].argmax(axis=1), chances[-1, :, 0].max(axis=1)
-    hits = named == labels
-    show(
-        ["label \\ named", *CLASSES],
-        *(
-            [name, *map(str, np.bincount(named[labels == label], minlength=len(CLASSES)))]
-            for label, name in enumerate(CLASSES)
-        ),
-    )
-    cuts = {share: np.quantile(confidence, share) for share in (0, 0.02, 0.05, 0.1, 0.2, 0.3)}
-    show(
+    print_table(["label, named as", *CLASSES], rows)
+
+
+def print_confidence(confidence: Map, hits: Mask) -> None:
+    cuts = {share: np.quantile(confidence, share) for share in (0.02, 0.05, 0.1, 0.2, 0.3)}
+    print_table(
         ["refused", "confidence under", "accuracy of the rest"],
-        *([f"{s:.0%}", f"{c:.2f}", f"{hits[confidence >= c].mean():.1%}"] for s, c in cuts.items()),
+        ([f"{s:.0%}", f"{c:.2f}", f"{hits[confidence >= c].mean():.1%}"] for s, c in cuts.items()),
     )
     edges = [0, 0.7, 0.9, 0.97]
-    bands = [np.digitize(confidence, edges) == k + 1 for k in range(len(edges))]
-    show(
-        ["confidence from", "prints", "mean confidence", "accuracy"],
-        *(
-            [
-                str(edge),
-                str(band.sum()),
-                f"{confidence[band].mean():.1%}",
-                f"{hits[band].mean():.1%}",
-            ]
-            for edge, band in zip(edges, bands, strict=True)
-        ),
+    bands = {edge: np.digitize(confidence, edges) == k + 1 for k, edge in enumerate(edges)}
+    rows = (
+        [edge, band.sum(), f"{confidence[band].mean():.1%}", f"{hits[band].mean():.1%}"]
+        for edge, band in bands.items()
     )
+    print_table(["confidence from", "prints", "mean confidence", "accuracy"], rows)
 
 
 def constancy(name: str) -> list[str]:
@@ -112,8 +100,14 @@ def main() -> None:
     ]
     whole, others = gather(folders)
     examples = read_examples(whole)
-    report(cross_validate(examples, ground(others)), np.array([e.label for e in examples]))
-    show(["sensor", "prints", "refused", "with the finger's usual class"], *map(constancy, FLAT))
+    labels = np.array([example.label for example in examples])
+    chances = cross_validate(examples, ground(others))
+    print_voters(chances, labels)
+    rolled = chances[BALLOTS.index(VOTERS), :, 0]
+    print_confusions(rolled.argmax(axis=1), labels)
+    print_confidence(rolled.max(axis=1), rolled.argmax(axis=1) == labels)
+    header = ["sensor", "prints", "refused", "with the finger's usual class"]
+    print_table(header, map(constancy, FLAT))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from benchmarks.accuracy.fingerprint import FVC, Fold, folder, pictures, rates
+from benchmarks.markdown import print_table
 from pipelines.fingerprint.analysis import Analysis, analyse
+from pipelines.fingerprint.curves.fitting import IMPROVED
 from pipelines.fingerprint.curves.minutiae import with_skeleton_minutiae
 from pipelines.fingerprint.curves.skeleton import K_MAX, piece_paths, ridge_curves
 from pipelines.fingerprint.curves.synthetic import is_judged, known_print
@@ -33,20 +35,19 @@ SKELETONS: dict[str, Callable[[Analysis], list[Map]]] = {
     "thinning": thinned_ridges,
     "original, k_max 4: bare paths": partial(piece_paths, k_max=4),
     f"original, k_max {K_MAX}: bare paths": partial(piece_paths, k_max=K_MAX),
-    "improved: bare paths": partial(piece_paths, k_max=0),
+    "improved: bare paths": partial(piece_paths, k_max=IMPROVED),
     "original: joined": partial(ridge_curves, k_max=K_MAX, pruned=False),
-    "improved: joined": partial(ridge_curves, k_max=0, pruned=False),
+    "improved: joined": partial(ridge_curves, k_max=IMPROVED, pruned=False),
     "original: pruned": partial(ridge_curves, k_max=K_MAX),
-    "improved: pruned": partial(ridge_curves, k_max=0),
+    "improved: pruned": partial(ridge_curves, k_max=IMPROVED),
 }
 
 
-def print_row(*cells: object) -> None:
-    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
+def rounded(*cells: object) -> list[object]:
+    return [f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells]
 
 
-def print_truth(noise: float) -> None:
+def fidelity(noise: float) -> list[list[object]]:
     results: dict[str, list[list[float]]] = {source: [] for source in RIDGE_SOURCES}
     for seed in SEEDS:
         known = known_print(seed, noise)
@@ -59,8 +60,7 @@ def print_truth(noise: float) -> None:
             false = KDTree(known.minutiae).query(found[is_judged(found)])[0] > SAME_MINUTIA
             missed = KDTree(found).query(known.minutiae)[0] > SAME_MINUTIA
             rows.append([distance, 100 * coverage, false.sum(), missed.sum()])
-    for source, rows in results.items():
-        print_row(noise, source, *np.mean(rows, axis=0))
+    return [rounded(str(noise), s, *np.mean(rows, axis=0)) for s, rows in results.items()]
 
 
 def mean_flaws(analyses: Iterable[Analysis]) -> list[str]:
@@ -79,9 +79,8 @@ def print_flaws() -> None:
     # Two impressions of each finger.
     images = (read_image(path) for name in FVC for path in pictures(name)[::4])
     columns.append(mean_flaws(analyse(i.pixels, plausible_dpi(i.dpi)) for i in images))
-    print_row("spurs / small loops", *(f"noise {noise}" for noise in NOISES), "FVC")
-    for row in zip(SKELETONS, *columns, strict=True):
-        print_row(*row)
+    header = ["spurs / small loops", *(f"noise {noise}" for noise in NOISES), "FVC"]
+    print_table(header, zip(SKELETONS, *columns, strict=True))
 
 
 def refitted_eer(sets: list[TouchSet]) -> float:
@@ -93,14 +92,14 @@ def refitted_eer(sets: list[TouchSet]) -> float:
     return float(np.mean(eers))
 
 
-def print_matching(source: str | None) -> None:
+def matching(source: str | None) -> list[object]:
     model = shipped_model()
     sets = [load_set(folder(name), source) for name in FVC]
     folds = [Fold(s, model.describer, model.scorers, model.calibration) for s in sets]
     scores = [fold.pairs(fold.touches.whole, fold.touches.whole) for fold in folds]
     genuine, impostor = (np.concatenate(kind) for kind in zip(*scores, strict=True))
     limit = threshold(model.calibration)
-    print_row(
+    return rounded(
         source or "default",
         refitted_eer(sets),
         *np.mean([rates(each) for each in scores], axis=0),
@@ -112,15 +111,11 @@ def print_matching(source: str | None) -> None:
 
 def main() -> None:
     cv2.setNumThreads(1)
-    print_row("noise", "source", "distance, px", "lines found, %", "false minutiae", "missed")
-    for noise in NOISES:
-        print_truth(noise)
-    print()
+    header = ["noise", "source", "distance, px", "lines found, %", "false minutiae", "missed"]
+    print_table(header, (row for noise in NOISES for row in fidelity(noise)))
     print_flaws()
-    print()
-    print_row("method", "EER, refitted", "EER", "FNMR at 0.1%", "FRR", "false accepts", "refused")
-    for source in (None, *RIDGE_SOURCES):
-        print_matching(source)
+    header = ["method", "EER, refitted", "EER", "FNMR at 0.1%", "FRR", "false accepts", "refused"]
+    print_table(header, map(matching, (None, *RIDGE_SOURCES)))
 
 
 if __name__ == "__main__":

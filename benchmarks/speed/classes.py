@@ -1,8 +1,8 @@
 """Time to classify a rolled print, and whether searching its class first speeds up 1:N search."""
 
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from benchmarks.data import corpus
+from benchmarks.timing import best_seconds
 from pipelines.fingerprint import Gallery, Template, extract
 from pipelines.fingerprint.classes import CLASSES, classify
 from pipelines.fingerprint.classes.classifier import read_picture
@@ -32,12 +33,7 @@ class Classified(NamedTuple):
 
 
 def milliseconds(job: Callable[..., object], *arguments: object) -> float:
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        job(*arguments)
-        times.append(time.process_time() - start)
-    return 1000 * min(times)
+    return 1000 * best_seconds(partial(job, *arguments), tries=2)
 
 
 def entries(name: str) -> list[CorpusEntry]:

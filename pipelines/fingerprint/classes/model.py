@@ -14,6 +14,7 @@ from pipelines.fingerprint.classes.network import LAYERS, Network, run
 from pipelines.fingerprint.classes.observation import Observation
 from pipelines.fingerprint.classes.trees import Forest
 from pipelines.fingerprint.maps import Map
+from pipelines.fitted import fitted_arrays, save_fitted
 
 SHIPPED = Path(__file__).with_name("model.npz")
 VOTERS = ("hmm", "trees", "network")
@@ -35,9 +36,10 @@ class Panel(NamedTuple):
 
     def votes(self, seen: Observation) -> Map:
         """Log chances by voter and class."""
+        hmms = self.horizontal, self.vertical
         hmm = sum(
             model.likelihoods(crossings) * (_INDEPENDENT_CROSSINGS / (len(crossings.features) + 1))
-            for model, crossings in zip(self[:2], seen.crossings, strict=True)
+            for model, crossings in zip(hmms, seen.crossings, strict=True)
         )
         trees = np.log(self.forest.chances(seen.landmarks) + np.float32(1e-6))
         direct, mirrored = run(self.network, np.stack([seen.field, mirror(seen.field)]))[0]
@@ -68,12 +70,11 @@ class Model(NamedTuple):
         for number, panel in enumerate(self.panels):
             for name, part in panel._asdict().items():
                 arrays |= {f"{name} {number} {k}": array for k, array in enumerate(part)}
-        with path.open("wb") as file:
-            np.savez_compressed(file, **arrays)
+        save_fitted(path, arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Model":
-        with np.load(path) as arrays:
+        with fitted_arrays(path) as arrays:
 
             def part(name: str, count: int = 2) -> list[Any]:
                 return [arrays[f"{name} {k}"] for k in range(count)]

@@ -65,8 +65,8 @@ def _patches(values: Map, side: int, stride: int) -> Map:
                 for y in range(max(top, 0), min(top + side, height)):
                     to = ((y - top) * side - left) * depth + first
                     for k in range(end - first):
-                        patches[n, row, column, np.uint64(to + k)] = lines[
-                            n, y, np.uint64(first + k)
-                        ]
+                        # Unsigned places need no check for negatives, so the copy vectorises.
+                        value = lines[n, y, np.uint64(first + k)]
+                        patches[n, row, column, np.uint64(to + k)] = value
                 patches[n, row, column, -1] = 1
     return patches

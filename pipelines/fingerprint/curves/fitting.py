@@ -16,6 +16,8 @@ MOST_POINTS = 100_000
 MOST_SEGMENTS = 200
 STIFFNESS = 3.0
 """The length, in noise widths, that a turn of one radian costs as much as."""
+IMPROVED = 0
+"""In place of a `k_max`: the algorithm that stops by itself."""
 NO_SEGMENTS = np.zeros((0, 2), np.float32)
 
 _WIDEST = 1e6
@@ -55,9 +57,9 @@ def principal_curve(
         raise BadInput(f"the points must span from {1 / _WIDEST:g} to {_WIDEST:g} times the noise")
     centre = table.mean(axis=0)
     scaled = np.ascontiguousarray((table - centre).T / noise, np.float32)
-    path, score = fit_path(scaled, NO_SEGMENTS, int(k_max or 0), float(stiffness))
+    path, score = fit_path(scaled, NO_SEGMENTS, int(k_max or IMPROVED), float(stiffness))
     while rescue and not k_max and len(path) > 2:
-        other, lower = fit_path(scaled, _without_emptiest(scaled, path), 0, float(stiffness))
+        other, lower = fit_path(scaled, _without_emptiest(scaled, path), IMPROVED, float(stiffness))
         if lower > score - 1:
             break
         path, score = other, lower
@@ -87,7 +89,7 @@ def _without_emptiest(points: Map, ends: Map) -> Map:
 
 @kernel
 def fit_path(points: Map, start: Map, k_max: int, stiffness: float) -> tuple[Map, float]:
-    """A path grown from `start`, and its score, in noise widths. A `k_max` of 0 stops by itself."""
+    """A path grown from `start`, and its score, in noise widths."""
     count = points.shape[1]
     ends = np.empty((2 * (k_max or MOST_SEGMENTS), 2), np.float32)
     owner, squared = np.zeros(count, np.int32), np.empty(count, np.float32)

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
+from pipelines.fingerprint.curves.fitting import IMPROVED
 from pipelines.fingerprint.curves.skeleton import K_MAX, ridge_curves
 from pipelines.fingerprint.curves.topology import find_nodes, rasterise
 from pipelines.fingerprint.maps import Map, to_pixels
 from pipelines.fingerprint.minutiae import DIRECTION, FORK, X, Y, rank_minutiae
 from pipelines.fingerprint.tracing import trace_ridges
 
-_K_MAXES = {"curves": 0, "original-curves": K_MAX}
+_K_MAXES = {"curves": IMPROVED, "original-curves": K_MAX}
 _END_SHIFT, _FORK_SHIFT = -0.5, 1.0
 """Along its direction, in working pixels. Pressure turns an ending into a fork, and the two
 should then lie in one place."""

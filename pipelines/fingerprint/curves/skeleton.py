@@ -3,10 +3,10 @@
 import numpy as np
 
 from pipelines.fingerprint.analysis import Analysis
-from pipelines.fingerprint.curves.fitting import NO_SEGMENTS, STIFFNESS, fit_path
+from pipelines.fingerprint.curves.fitting import IMPROVED, NO_SEGMENTS, STIFFNESS, fit_path
 from pipelines.fingerprint.curves.forks import finish_ends
+from pipelines.fingerprint.curves.graph import Graph
 from pipelines.fingerprint.curves.joining import join_paths
-from pipelines.fingerprint.curves.network import Network
 from pipelines.fingerprint.curves.pieces import split_ridges
 from pipelines.fingerprint.curves.pruning import prune
 from pipelines.fingerprint.curves.relief import centred
@@ -18,7 +18,7 @@ K_MAX = 8
 
 
 def improved_curves(analysis: Analysis) -> list[Map]:
-    return ridge_curves(analysis, 0)
+    return ridge_curves(analysis, IMPROVED)
 
 
 def original_curves(analysis: Analysis) -> list[Map]:
@@ -26,7 +26,7 @@ def original_curves(analysis: Analysis) -> list[Map]:
 
 
 def piece_paths(analysis: Analysis, k_max: int) -> list[Map]:
-    """What K-segments makes of each piece. A `k_max` of 0 is the improved algorithm."""
+    """What K-segments makes of each piece."""
     pieces = split_ridges(binarise(analysis.waves, analysis.mask))
     # A ridge's pixels scatter about its middle by one working pixel: they are in noise widths.
     return [fit_path(piece, NO_SEGMENTS, k_max, STIFFNESS)[0] for piece in pieces]
@@ -39,8 +39,8 @@ def ridge_curves(analysis: Analysis, k_max: int, pruned: bool = True) -> list[Ma
     enhanced = analysis.waves[..., 0]
     relief = np.where(binarise(analysis.waves, analysis.mask), enhanced, -np.abs(enhanced))
     curves = [centred(line, relief) for line in join_paths(paths, relief, STIFFNESS)]
-    network = Network(finish_ends(curves, relief))
+    graph = Graph(finish_ends(curves, relief))
     if pruned:
-        prune(network, relief)
-    network.smooth()
-    return network.into_curves()
+        prune(graph, relief)
+    graph.smooth()
+    return graph.into_curves()

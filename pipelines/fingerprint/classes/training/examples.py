@@ -1,6 +1,6 @@
 """Labelled prints, from a folder for each class."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pipelines.evaluation.parallel import parallel_map
 from pipelines.fingerprint.classes.classifier import read_picture
 from pipelines.fingerprint.classes.field import orientation_field
 from pipelines.fingerprint.classes.labels import CLASSES
 from pipelines.fingerprint.classes.observation import Observation, observe
+from pipelines.fingerprint.classes.training.variation import FLAT_ELONGATION
 from pipelines.fingerprint.corpora import find_corpus
 from pipelines.fingerprint.files import SUFFIXES_OF_PICTURES
 from pipelines.fingerprint.maps import Map
@@ -22,7 +24,7 @@ _NAMES = {name: k for k, kind in enumerate(CLASSES) for name in (kind, kind[0])}
 _NAMES |= {"tented": 0, "t": 0}
 _UNSTATED_DPI = {"sd4_binary_crops": 342}
 """Known corpora whose files do not state their resolution."""
-_FLAT_WIDTHS = (0.42, 0.66)
+_FLAT_WIDTHS, _FLAT_DRIFT = (0.42, 0.66), 0.03
 """Of a finger pressed flat, in inches."""
 
 
@@ -39,6 +41,14 @@ class Example(NamedTuple):
     whole: Observation
     flat: Observation
     """Of the same picture, cut to what a flat sensor would see."""
+
+
+class _Oval(NamedTuple):
+    """In inches, from the middle of a picture."""
+
+    width: float
+    down: float
+    right: float
 
 
 def find_labelled(folder: Path) -> list[Labelled]:
@@ -58,15 +68,20 @@ def find_labelled(folder: Path) -> list[Labelled]:
     return found
 
 
-def read_examples(prints: Iterable[Labelled], ridges: str = "thinning") -> list[Example]:
-    random, examples = np.random.default_rng(0), []
-    for finger, label, path, known_dpi in prints:
-        with _naming(path):
-            pixels, dpi = read_picture(path, known_dpi)
-            pictures = pixels, _pressed_flat(pixels, dpi, random)
-            whole, flat = (observe(checked_analysis(picture, dpi), ridges) for picture in pictures)
-        examples.append(Example(finger, label, whole, flat))
-    return examples
+def read_examples(prints: Sequence[Labelled]) -> list[Example]:
+    random = np.random.default_rng(0)
+    ovals = [
+        _Oval(random.uniform(*_FLAT_WIDTHS), *random.normal(0, _FLAT_DRIFT, 2)) for _ in prints
+    ]
+    return list(parallel_map(lambda k: _example(prints[k], ovals[k]), range(len(prints))))
+
+
+def _example(labelled: Labelled, oval: _Oval) -> Example:
+    with _naming(labelled.path):
+        pixels, dpi = read_picture(labelled.path, labelled.dpi)
+        pictures = pixels, _pressed_flat(pixels, dpi, oval)
+        whole, flat = (observe(checked_analysis(picture, dpi), "thinning") for picture in pictures)
+    return Example(labelled.finger, labelled.label, whole, flat)
 
 
 def read_field(labelled: Labelled) -> Map:
@@ -82,11 +97,8 @@ def _naming(path: Path) -> Iterator[None]:
         raise BadInput(f"{path}: {error}") from error
 
 
-def _pressed_flat(
-    pixels: NDArray[np.uint8], dpi: float, random: np.random.Generator
-) -> NDArray[np.uint8]:
-    """An oval near the middle of the picture, on a blank ground."""
-    radius = random.uniform(*_FLAT_WIDTHS) * dpi / 2
-    y, x = (np.arange(side) - side / 2 - random.normal(0, 0.03 * dpi) for side in pixels.shape)
-    inside = np.hypot(x, y[:, None] / 1.35) < radius
-    return np.where(inside, pixels, np.uint8(pixels.mean()))
+def _pressed_flat(pixels: NDArray[np.uint8], dpi: float, oval: _Oval) -> NDArray[np.uint8]:
+    """That part of the picture, on a blank ground."""
+    y, x = (np.arange(side) - side / 2 for side in pixels.shape)
+    distance = np.hypot(x - oval.right * dpi, (y[:, None] - oval.down * dpi) / FLAT_ELONGATION)
+    return np.where(distance < oval.width * dpi / 2, pixels, np.uint8(pixels.mean()))

@@ -42,15 +42,13 @@ def _estimate(values: Map, path: Integers) -> Hmm:
     shape = (COMPONENTS, STATES, ROWS)
     cell = np.ravel_multi_index(tuple(path.T), shape)
     sums = np.array([np.bincount(cell, term, int(np.prod(shape))) for term in values.T])
-    sums = (sums + _PRIOR_CROSSINGS * sums.sum(axis=1, keepdims=True) / len(cell)).reshape(
-        -1, *shape
-    )
+    sums += _PRIOR_CROSSINGS * sums.sum(axis=1, keepdims=True) / len(cell)
+    sums = sums.reshape(-1, *shape)
     count, mean, square = sums[0], *np.split(sums[1:] / sums[0], [FEATURES])
     variance = square - mean**2 + 1e-4
     visits = count.sum(axis=0)
-    constant = (
-        np.log(count / visits) - (mean**2 / variance + np.log(2 * np.pi * variance)).sum(0) / 2
-    )
+    misfit = (mean**2 / variance + np.log(2 * np.pi * variance)).sum(axis=0) / 2
+    constant = np.log(count / visits) - misfit
     emissions = np.concatenate([constant[None], mean / variance, -0.5 / variance])
 
     place = cell % (STATES * ROWS)

@@ -12,6 +12,7 @@ from pipelines.kernel import kernel
 
 _MOMENTUM = 0.9
 _DECAY = 0.03
+_WARM_UP_STEPS = 20
 _DOUBT = 0.04
 """The share of each label that is spread over all classes, as examiners disagree too."""
 
@@ -33,7 +34,7 @@ def descend(
     network = [weights.copy() for weights in start]
     velocities = [np.zeros_like(weights) for weights in network]
     for step in range(steps):
-        pace = rate * min((step + 1) / 20, 1 - step / steps)
+        pace = rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
         slopes = gradients(network, *batch(step))
         for weights, velocity, slope in zip(network, velocities, slopes, strict=True):
             velocity *= _MOMENTUM

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipelines.evaluation.parallel import parallel_map
 from pipelines.fingerprint.classes.labels import MIRRORED, Integers
 from pipelines.fingerprint.classes.model import PANELS, Panel, evidence
 from pipelines.fingerprint.classes.network import Network
@@ -34,7 +35,7 @@ class Grounding(NamedTuple):
 
 
 def ground(prints: Sequence[Labelled]) -> Grounding:
-    fields = [read_field(labelled) for labelled in prints]
+    fields = list(parallel_map(read_field, prints))
     labels = np.array([labelled.label for labelled in prints])
     random = np.random.default_rng(0)
     networks = [
@@ -54,13 +55,17 @@ def fit_panels(
 ) -> tuple[list[Panel], Map, Integers]:
     """The panels, and their evidence on prints that they did not see, with those prints' labels."""
     shares = deal(examples, PANELS)
-    panels, terms, labels = [], [], []
-    for number in range(PANELS):
+
+    def fit(number: int) -> Panel:
         own = [example for example, share in zip(examples, shares, strict=True) if share == number]
-        panels.append(_fit_panel(own, grounding, number))
+        return _fit_panel(own, grounding, number)
+
+    panels = list(parallel_map(fit, range(PANELS), each_is_long=True))
+    terms, labels = [], []
+    for number, panel in enumerate(panels):
         for k in np.flatnonzero(shares != number).tolist():
             for seen in (examples[k].whole, examples[k].flat):
-                terms.append(evidence(panels[-1].votes(seen), seen.wholeness))
+                terms.append(evidence(panel.votes(seen), seen.wholeness))
                 labels.append(examples[k].label)
     return panels, np.array(terms), np.array(labels)
 

@@ -10,17 +10,20 @@ from pipelines.fingerprint.classes.field import mirror
 from pipelines.fingerprint.classes.labels import MIRRORED, Integers
 from pipelines.fingerprint.maps import Map
 
-BATCH = 32
+FLAT_ELONGATION = 1.35
+"""A flat print's height over its width."""
+_BATCH = 32
 _TURN = math.radians(13)
 _SCALE = 0.1
 _TIPS = 0.15
+"""The share of prints that are cut off near the core."""
 
 
 def varied_batch(
     fields: Sequence[Map], labels: Integers, side: int, random: np.random.Generator
 ) -> tuple[Map, Integers]:
     """Random prints in square windows: mirrored, turned, scaled, shifted, and partly faded."""
-    chosen, flipped = random.integers(len(fields), size=BATCH), random.random(BATCH) < 0.5
+    chosen, flipped = random.integers(len(fields), size=_BATCH), random.random(_BATCH) < 0.5
     batch = np.stack(
         [
             _moved(mirror(fields[k]) if flip else fields[k], side, random)
@@ -45,15 +48,15 @@ def _moved(field: Map, side: int, random: np.random.Generator) -> Map:
 def _contact(side: int, random: np.random.Generator) -> Map:
     """Ovals, from a flat finger's up to more than a rolled one's."""
     places = np.arange(side, dtype=np.float32) - side / 2
-    width = random.uniform(12, 36, (BATCH, 1, 1)).astype(np.float32)
-    rim = (places / width) ** 2 + (places[:, None] / (1.35 * width)) ** 2
+    width = random.uniform(12, 36, (_BATCH, 1, 1)).astype(np.float32)
+    rim = (places / width) ** 2 + (places[:, None] / (FLAT_ELONGATION * width)) ** 2
     # A flat finger often shows only its tip, which must not be taken for an arch.
-    foot = np.where(random.random(BATCH) < _TIPS, random.uniform(-8, 8, BATCH), side)
+    foot = np.where(random.random(_BATCH) < _TIPS, random.uniform(-8, 8, _BATCH), side)
     above = places[:, None] < foot[:, None, None]
     return np.asarray(np.clip(4 * (1 - rim), 0, 1) * above)
 
 
 def _fading(side: int, random: np.random.Generator) -> Map:
-    coarse = random.standard_normal((side // 5, side // 5, BATCH), np.float32)
+    coarse = random.standard_normal((side // 5, side // 5, _BATCH), np.float32)
     patches = np.asarray(cv2.resize(coarse, (side, side)), np.float32)
     return np.clip(1.2 + 0.5 * patches, 0, 1).transpose(2, 0, 1)

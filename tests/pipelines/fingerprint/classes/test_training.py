@@ -1,15 +1,14 @@
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from inkridge.cli import main
 from pipelines.fingerprint.analysis import analyse
 from pipelines.fingerprint.classes.model import VOTERS, Model
 from pipelines.fingerprint.classes.observation import observe
 from pipelines.fingerprint.classes.training import gather, panels
 from pipelines.fingerprint.synthetic import PATTERNS, impression
 from streamer.errors import BadInput
+from tests.command_line import run
 
 
 def empty_corpus(folder, names, first=0):
@@ -41,8 +40,7 @@ def test_a_corpus_that_cannot_teach_is_refused(tmp_path, names, cause):
 
 
 def test_an_unreadable_picture_is_named(tmp_path):
-    result = CliRunner().invoke(main, ["train", "classes", str(empty_corpus(tmp_path, "ALRW"))])
-    assert result.exit_code == 2
+    result = run("train", "classes", empty_corpus(tmp_path, "ALRW"), status=2)
     assert "f0000_01.PNG" in result.stderr
 
 
@@ -58,8 +56,8 @@ def test_train_writes_a_model_whose_every_voter_has_learnt(tmp_path, monkeypatch
             group.mkdir(parents=True)
             for k in range(6):
                 cv2.imwrite(str(group / f"touch{k}.png"), impression(finger, k))
-    result = CliRunner().invoke(main, ["train", "classes", *folders, "-o", "new.npz"])
-    assert "Fitted on 24 prints" in result.stdout, result.output
+    result = run("train", "classes", *folders, "-o", "new.npz")
+    assert "Fitted on 24 prints" in result.stdout
 
     model = Model.load(tmp_path / "new.npz")
     assert model.corpora == tuple(folders)

@@ -33,7 +33,7 @@ class Branch:
         return offset / (abs(offset) or 1)
 
 
-class Network:
+class Graph:
     """A branch runs from an end or a fork to the next: two that merely meet become one."""
 
     def __init__(self, curves: list[Map]) -> None:

@@ -1,17 +1,16 @@
 """Measurements that the palm and iris benchmarks share."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
-from time import process_time
-from timeit import repeat
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from benchmarks.data import corpus
+from benchmarks.timing import best_seconds
 from pipelines.codes.modality import CodeModality, CodeSettings
 from pipelines.codes.records import Features, Pixels
 from pipelines.evaluation.corpus import find_entries
@@ -24,6 +23,9 @@ Change = Callable[[Pixels], Pixels]
 Extracted = Sequence[Features | None]
 Plan = list[tuple[list[int], list[int]]]
 """Each template's references and probes, as positions among the entries."""
+
+RATES = ("", "EER", "FRR at FAR 0.01%", "FRR at the default", "false accepts", "images refused")
+SPEEDS = ("step", "time")
 
 cv2.setNumThreads(1)
 
@@ -92,73 +94,68 @@ def _score(
     return np.array(scores)
 
 
-def print_row(
+def error_rates(
     title: str,
     modality: CodeModality,
     entries: Sequence[CorpusEntry],
     plan: Plan,
     references: Extracted,
     probes: Extracted,
-) -> None:
+) -> list[str]:
     """A refused image counts as a false reject in every genuine comparison that needs it."""
     scores = _score(modality, plan, references, probes)
     same = np.array([entries[own[0]].person == entries[n].person for own, ns in plan for n in ns])
     curve, threshold = Curve.of(scores[same], scores[~same]), modality.threshold()
-    print(
-        f"| {title} | {curve.eer:.2%} | {curve.at_far(1e-4).frr:.1%} "
-        f"| {curve.at_threshold(threshold).frr:.1%} "
-        f"| {np.sum(scores[~same] >= threshold)} of {np.sum(~same):,} "
-        f"| {sum(probe is None for probe in probes)} of {len(probes):,} |",
-        flush=True,
-    )
+    return [
+        title,
+        f"{curve.eer:.2%}",
+        f"{curve.at_far(1e-4).frr:.1%}",
+        f"{curve.at_threshold(threshold).frr:.1%}",
+        f"{np.sum(scores[~same] >= threshold)} of {np.sum(~same):,}",
+        f"{sum(probe is None for probe in probes)} of {len(probes):,}",
+    ]
 
 
-def print_table(
+def conditions(
     modality: CodeModality,
     entries: Sequence[CorpusEntry],
     plan: Plan,
     cameras: Mapping[str, Change],
     probe_changes: Mapping[str, Change],
-) -> None:
+) -> Iterator[list[str]]:
     """`cameras` alter every image; `probe_changes` leave the references as they were."""
     plain = extract_all(modality, entries)
     people = [list(own) for _, own in groupby(range(len(entries)), lambda n: entries[n].person)]
     count = modality.guided_references
     later = sorted({n for _, tried in plan for n in tried} & {n for p in people for n in p[count:]})
     vectors = type(modality)(CodeSettings(method="mahalanobis"))
-    print(f"{entries[0].person} to {entries[-1].person}, which nothing was fitted on\n")
-    print("| | EER | FRR at FAR 0.01% | FRR at the default | false accepts | images refused |")
-    print("|---|---|---|---|---|---|")
-    print_row("one reference", modality, entries, plan, plain, plain)
+    yield error_rates("one reference", modality, entries, plan, plain, plain)
     guided = [(own[:count], later) for own in people]
-    print_row(f"{count} references", modality, entries, guided, plain, plain)
-    print_row("`mahalanobis`, one reference", vectors, entries, plan, plain, plain)
+    yield error_rates(f"{count} references", modality, entries, guided, plain, plain)
+    yield error_rates("`mahalanobis`, one reference", vectors, entries, plan, plain, plain)
     for title, change in cameras.items():
         changed = extract_all(modality, entries, change)
-        print_row(f"all images {title}", modality, entries, plan, changed, changed)
+        yield error_rates(f"all images {title}", modality, entries, plan, changed, changed)
     for title, change in probe_changes.items():
         changed = extract_all(modality, entries, change)
-        print_row(f"probes {title}", modality, entries, plan, plain, changed)
+        yield error_rates(f"probes {title}", modality, entries, plan, plain, changed)
 
 
-def _seconds(work: Callable[[], object], number: int = 1) -> float:
-    return min(repeat(work, timer=process_time, number=number, repeat=5)) / number
-
-
-def print_speeds(modality: CodeModality, pictures: Sequence[Pixels], scale: float) -> None:
-    """Best of five runs, in CPU time. `scale` gives a second, larger size of image."""
-    modality.warm_up()
-    print("| step | time |\n|---|---|")
-    for batch in (pictures, [resized(scale)(pixels) for pixels in pictures]):
-        each = sum(_seconds(partial(modality.encode, pixels)) for pixels in batch) / len(batch)
-        print(f"| one image of {batch[0].shape[1]} by {len(batch[0])} | {each * 1e3:.1f} ms |")
+def speeds(modality: CodeModality, scales: Sequence[float]) -> Iterator[tuple[str, str]]:
+    """On synthetic samples, enlarged by each of `scales`."""
+    pictures = [modality.synthesise(person, 0).pixels for person in range(20)]
+    for scale in scales:
+        batch = [resized(scale)(pixels) for pixels in pictures[:5]]
+        each = np.mean([best_seconds(partial(modality.encode, pixels)) for pixels in batch])
+        yield f"one image of {batch[0].shape[1]:,} by {len(batch[0]):,}", f"{each * 1e3:.1f} ms"
     probe, *others = (modality.encode(pixels) for pixels in pictures)
     templates = [modality.enroll([features]) for features in others]
-    each = _seconds(lambda: [modality.compare(t, probe) for t in templates], 50) / len(templates)
-    print(f"| one comparison | {each * 1e6:.1f} µs |")
+    total = best_seconds(lambda: [modality.compare(t, probe) for t in templates], calls=50)
+    yield "one comparison", f"{total / len(templates) * 1e6:.1f} µs"
     index, count = modality.index(), modality.guided_references
-    for person in range(1000):
-        first = person % (len(others) - count)
-        index.add(str(person), modality.enroll(others[first : first + count]))
-    search = _seconds(lambda: index.search(probe, top=5))
-    print(f"| searching 1,000 people of {count} references | {search * 1e3:.1f} ms |")
+    for people in (1000, 10_000):
+        for person in range(len(index), people):
+            first = person % (len(others) - count)
+            index.add(str(person), modality.enroll(others[first : first + count]))
+        search = best_seconds(partial(index.search, probe, top=5))
+        yield f"searching {people:,} people of {count} references", f"{search * 1e3:.1f} ms"

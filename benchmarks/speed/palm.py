@@ -1,8 +1,8 @@
 """Time per palm image, comparison and search, on one thread and synthetic samples."""
 
-from benchmarks.codes import print_speeds
+from benchmarks.codes import SPEEDS, speeds
+from benchmarks.markdown import print_table
 from pipelines.palm.modality import Palm
 
 if __name__ == "__main__":
-    palm = Palm()
-    print_speeds(palm, [palm.synthesise(person, 0).pixels for person in range(20)], scale=4)
+    print_table(SPEEDS, speeds(Palm(), scales=(1, 4, 27)))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Plane = NDArray[np.float32]
+from pipelines.codes.records import Pixels, Plane
 
 
 def blur(plane: Plane, across: float, down: float | None = None) -> Plane:
@@ -41,6 +41,14 @@ def sample(plane: Plane, points: NDArray[np.complexfloating]) -> Plane:
 def shrink(plane: Plane, width: int, height: int) -> Plane:
     """Each new pixel is the mean of those it covers."""
     return np.asarray(cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA))
+
+
+def pyramid(pixels: Pixels, shortest: int) -> list[Pixels]:
+    """The picture, then half of it, and so on while both sides keep that length."""
+    levels = [pixels]
+    while min(levels[-1].shape) >= 2 * shortest:
+        levels.append(np.asarray(cv2.pyrDown(levels[-1])))
+    return levels
 
 
 def grain(random: np.random.Generator, shape: tuple[int, int], *size: float) -> Plane:

@@ -1,4 +1,4 @@
-"""A gallery whose codes lie end to end, so that one kernel call compares them all."""
+"""A gallery whose codes lie end to end in pages, so that one kernel call compares a page."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,44 +11,72 @@ from pipelines.modality import Index
 if TYPE_CHECKING:
     from pipelines.codes.modality import CodeModality
 
+PAGE = 64
+"""Templates. A change copies at most this many, however large the gallery."""
 
-class _Packed(NamedTuple):
+
+class _Page(NamedTuple):
     keys: list[str]
-    everyone: Template
+    codes: Template
     starts: NDArray[np.intp]
     handicaps: Floats
+    """What each template loses for having several references."""
 
 
 class CodeIndex(Index[Features, Template]):
     """The search is exact: nobody is missed for want of a place on a shortlist."""
 
     _modality: "CodeModality"
-    _packed: _Packed | None = None
+
+    def __init__(self, modality: "CodeModality") -> None:
+        super().__init__(modality)
+        self._pages: list[_Page] = []
+        self._loose: list[str] = []
 
     def add(self, key: str, template: Template) -> None:
+        if key in self._templates:
+            self.remove(key)
         super().add(key, template)
-        self._packed = None
+        self._loose.append(key)
+        if len(self._loose) == PAGE:
+            self._bind(self._loose)
+            self._loose = []
 
     def remove(self, key: str) -> None:
         super().remove(key)
-        self._packed = None
+        if key in self._loose:
+            self._loose.remove(key)
+            return
+        page = self._pages.pop(next(n for n, page in enumerate(self._pages) if key in page.keys))
+        if others := [other for other in page.keys if other != key]:
+            self._bind(others)
 
     def search(self, probe: Features, top: int) -> list[tuple[str, float]]:
         if not self._templates:
             return []
-        keys, everyone, starts, handicaps = self._packed = self._packed or self._pack()
-        similarities = self._modality.match(everyone.references, probe.searchable)
-        best = probe.weight * np.maximum.reduceat(similarities * everyone.weights, starts)
-        best += handicaps
+        pages = [*self._pages, self._page(self._loose)] if self._loose else self._pages
+        keys = [key for page in pages for key in page.keys]
+        best = np.concatenate([self._similarities(page, probe) for page in pages])
         score = self._modality.calibration.score
         return [(keys[n], score(float(best[n]))) for n in np.argsort(-best, kind="stable")[:top]]
 
-    def _pack(self) -> _Packed:
-        templates = self._templates.values()
-        everyone = Template(
+    def _similarities(self, page: _Page, probe: Features) -> Floats:
+        each = self._modality.match(page.codes.references, probe.searchable) * page.codes.weights
+        return probe.weight * np.maximum.reduceat(each, page.starts) + page.handicaps
+
+    def _page(self, keys: list[str]) -> _Page:
+        templates = [self._templates[key] for key in keys]
+        codes = Template(
             np.concatenate([template.references for template in templates]),
             np.concatenate([template.weights for template in templates]),
         )
         counts = [len(template.weights) for template in templates]
         handicaps = np.array([self._modality.calibration.best_of(0, count) for count in counts])
-        return _Packed(list(self._templates), everyone, np.cumsum([0, *counts[:-1]]), handicaps)
+        return _Page(keys, codes, np.cumsum([0, *counts[:-1]]), handicaps)
+
+    def _bind(self, keys: list[str]) -> None:
+        """The templates become views of their page, so that no code is held twice."""
+        page = self._page(keys)
+        self._pages.append(page)
+        for key, codes in zip(keys, np.split(page.codes.references, page.starts[1:]), strict=True):
+            self._templates[key] = Template(codes, self._templates[key].weights)

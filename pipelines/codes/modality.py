@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 UNSEEN_SENSOR_MARGIN = 10
 """Thresholds aim this many times below the rate asked for, as other sensors shift the scores."""
 _POOREST_REFERENCE = 0.15
+"""In quality, from 0 to 1."""
 
 
 class CodeSettings(ModalitySettings, frozen=True, kw_only=True):
@@ -54,8 +55,23 @@ class CodeModality(Modality[Features, Template]):
         """Each code's similarity to the probe."""
 
     @abstractmethod
+    def synthesise(self, person: int, attempt: int) -> GreyImage: ...
+
+    @abstractmethod
     def draw_steps(self, figure: "Figure", pixels: Pixels) -> None:
         """Picture each step of `encode`."""
+
+    def refuse_pattern(self, features: Features, moved: Words, most: float) -> None:
+        """`moved` are codes of the same picture, mirrored or turned.
+
+        A living trait is a stranger to them. Stripes, rings, grids and faces are not, and they
+        agree as well with anything else that has the pattern, such as two people seen through it.
+        """
+        if features.weight**2 * self.match(moved, features.searchable).max() > most:
+            advice = (
+                f"the image is too regular to be one person's {self.name}: present the {self.name}"
+            )
+            raise Refused("patterned", f"{advice}, and check the camera for stripes")
 
     @property
     def encoding(self) -> str:
@@ -76,9 +92,8 @@ class CodeModality(Modality[Features, Template]):
     @property
     def version(self) -> str:
         if self._uses_vectors:
-            return (
-                f"{self.encoding}, vector {zlib.crc32(self.parameters.projection.axes.tobytes())}"
-            )
+            checksum = zlib.crc32(self.parameters.projection.axes.tobytes())
+            return f"{self.encoding}, vector {checksum}"
         return self.encoding
 
     def read(self, path: Path, dpi: float | None = None) -> GreyImage:
@@ -95,16 +110,16 @@ class CodeModality(Modality[Features, Template]):
             raise Refused("poor_reference", self.poor_reference_advice)
 
     def misfit(self, references: Sequence[Features]) -> int | None:
-        """One that matches no other, while some do. Left and right may be enrolled together."""
-        if len(references) < 3:
+        """The last that matches no other. Left and right may be enrolled together."""
+        if len(references) < 2:
             return None
         matched = [
             self.best_match(Template.of_codes([*references[:n], *references[n + 1 :]]), reference)
             for n, reference in enumerate(references)
         ]
         calibration = self.parameters.calibrations["default"]
-        alone = [calibration.score(similarity) < 0 for similarity in matched]
-        return alone.index(True) if any(alone) and not all(alone) else None
+        alone = [n for n, similarity in enumerate(matched) if calibration.score(similarity) < 0]
+        return max(alone, default=None)
 
     def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Template:
         samples = [*references, *learnt]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pipelines.calibration import Calibration
-from pipelines.fitted import fitted_arrays
+from pipelines.fitted import fitted_arrays, save_fitted
 from pipelines.mahalanobis import Projection
 from streamer.errors import BadInput
 
@@ -27,11 +27,7 @@ class Parameters:
         arrays = {method: np.array(numbers) for method, numbers in self.calibrations.items()}
         arrays |= self.projection.dump()
         arrays |= {"encoding": np.array(self.encoding), "fitted_on": np.array(self.fitted_on)}
-        try:
-            with path.open("wb") as file:
-                np.savez_compressed(file, allow_pickle=False, **arrays)
-        except OSError as error:
-            raise BadInput(f"cannot write {path}: {error.strerror}") from error
+        save_fitted(path, arrays)
 
     @classmethod
     def load(cls, path: Path, encoding: str) -> Self:

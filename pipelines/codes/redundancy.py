@@ -6,7 +6,8 @@ on a softer one. Weighting each code by its own redundancy keeps impostors' scor
 """
 
 import numpy as np
-from numpy.typing import NDArray
+
+from pipelines.codes.records import Mask
 
 # The spread of chance agreement grows as the fourth root of each code's redundancy. A little more
 # than that is what held impostors' scores still when images were blurred, scaled or compressed.
@@ -14,7 +15,7 @@ _POWER = -0.35
 _ROWS = 2
 
 
-def weight(bits: NDArray[np.bool_], trusted: NDArray[np.bool_], columns: int) -> float:
+def weight(bits: Mask, trusted: Mask, columns: int) -> float:
     """At most 1, from the squared correlations between all planes' bits up to `columns` apart."""
     signs = np.where(bits, np.float32(1), np.float32(-1)) * trusted
     flat = np.pad(signs, ((0, 0), (0, 0), (0, columns))).reshape(len(bits), -1)

@@ -10,18 +10,17 @@ from numpy.typing import NDArray
 from pipelines.calibration import Calibration
 from pipelines.codes.modality import CodeModality, CodeSettings
 from pipelines.codes.parameters import METHODS, Parameters
-from pipelines.codes.records import Features
+from pipelines.codes.records import Features, Floats
 from pipelines.evaluation.corpus import find_entries
 from pipelines.evaluation.metrics import eer
-from pipelines.mahalanobis import Projection, distance
+from pipelines.evaluation.parallel import parallel_map
+from pipelines.mahalanobis import Projection, Vector, distance
 from pipelines.modality import CorpusEntry
 from streamer.errors import BadInput, Refused
 
 _FOLDS = 4
 _FEWEST_PEOPLE = 48
 _MOST_SAMPLES = 2000
-
-Table = NDArray[np.float64]
 
 
 class Labelled(NamedTuple):
@@ -31,7 +30,7 @@ class Labelled(NamedTuple):
     people: NDArray[np.intp]
     visits: NDArray[np.intp]
 
-    def split(self, table: Table) -> tuple[Table, Table]:
+    def split(self, table: Floats) -> tuple[Floats, Floats]:
         """Genuine and impostor scores of a square table, from separate visits if there are any."""
         same = self.people[:, None] == self.people
         counted = self.visits[:, None] < self.visits
@@ -40,10 +39,11 @@ class Labelled(NamedTuple):
         counted &= ~np.isnan(table)
         return table[counted & same], table[counted & ~same]
 
-    def table(self, enroll: Callable[..., object], compare: Callable[..., float]) -> Table:
+    def table(self, enroll: Callable[..., object], compare: Callable[..., float]) -> Floats:
         """Each sample as the only reference, against every sample."""
         templates = [enroll([features]) for features in self.features]
-        return np.array([[compare(t, probe) for t in templates] for probe in self.features]).T
+        columns = parallel_map(lambda probe: [compare(t, probe) for t in templates], self.features)
+        return np.array(list(columns)).T
 
 
 def halves(entries: list[CorpusEntry]) -> tuple[list[CorpusEntry], list[CorpusEntry]]:
@@ -87,20 +87,24 @@ def train(kind: type[CodeModality], folders: list[Path], output: Path | None) ->
 
 
 def _extract(modality: CodeModality, corpora: list[list[CorpusEntry]]) -> Labelled:
+    def usable(entry: CorpusEntry) -> Features | None:
+        try:
+            return modality.extract(modality.read(entry.path))
+        except Refused:
+            return None
+
     features, visits, people = [], [], []
     numbers: dict[tuple[int, str], int] = {}
     for corpus, entries in enumerate(corpora):
-        for entry in entries:
-            try:
-                features.append(modality.extract(modality.read(entry.path)))
-            except Refused:
-                continue
-            visits.append(entry.visit)
-            people.append(numbers.setdefault((corpus, entry.person), len(numbers)))
+        for entry, found in zip(entries, parallel_map(usable, entries), strict=True):
+            if found:
+                features.append(found)
+                visits.append(entry.visit)
+                people.append(numbers.setdefault((corpus, entry.person), len(numbers)))
     return Labelled(features, np.array(people), np.array(visits))
 
 
-def _held_out_distances(measurements: NDArray[np.float32], people: NDArray[np.intp]) -> Table:
+def _held_out_distances(measurements: Vector, people: NDArray[np.intp]) -> Floats:
     """A projection flatters those it was fitted on, so each person is measured by another."""
     table = np.full((len(people), len(people)), np.nan)
     for fold in range(_FOLDS):

@@ -1,19 +1,24 @@
 """From an eye image to an unwrapped iris, refusing at the first step that finds too little."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pipelines.codes.filters import pyramid
+from pipelines.codes.records import Mask, Pixels
 from pipelines.iris.boundaries import SMALLEST_IRIS, Boundary, locate
 from pipelines.iris.occlusion import visible_iris
 from pipelines.iris.pupils import black_and_middle, log_brightness
 from pipelines.iris.unwrapping import ONCE_ROUND, Strip, unwrap
-from pipelines.iris.view import Mask, View, standard_view
+from pipelines.iris.view import View, standard_view
 from streamer.errors import Refused
 
-_LEAST_RANGE = 12
-_FAINTEST_EDGE = 0.2
+_LEAST_GREY_LEVELS = 12
+_LONGEST_SIDE = 30_000
+"""OpenCV cannot resample much more."""
+_SHORTEST_HALVED = 300
+_FAINTEST_EDGE, _CLEAR_EDGE = 0.2, 0.6
 _FAINTEST_EDGES_TOGETHER = 0.68
 _PALEST_PUPIL = 0.43
 _LARGEST_PUPIL = 0.78
@@ -21,15 +26,16 @@ _PUPIL_OVER_TEXTURE = 2.5
 _LEAST_VISIBLE, _WELL_VISIBLE = 0.15, 0.8
 _LEAST_CONTRAST = 0.008
 _NO_IRIS = (
-    "no iris with a radius of 45 to 130 pixels was found: look straight into the near-infrared "
+    "no iris with a radius of 45 pixels or more was found: look straight into the near-infrared "
     "camera with the eye wide open"
 )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Eye:
-    """Every step's result. `pupil` and `iris` are in the image's pixels."""
+    """Every step's result. `pupil` and `iris` lie in `pixels`, which may have been halved."""
 
+    pixels: Pixels
     pupil: Boundary
     iris: Boundary
     view: View
@@ -38,16 +44,20 @@ class Eye:
     quality: float
 
 
-def analyse(pixels: NDArray[np.uint8]) -> Eye:
+class _Sighting(NamedTuple):
+    pixels: Pixels
+    pupil: Boundary
+    iris: Boundary
+    view: View
+
+
+def analyse(pixels: Pixels) -> Eye:
     _check_picture(pixels)
-    black, middle = black_and_middle(pixels)
-    found = locate(log_brightness(pixels, black, middle))
-    if not found or not _are_clear([boundary.clarity for boundary in found]):
+    # A large picture may be a wide view or a close one, so each size of it is searched.
+    sightings = [seen for level in pyramid(pixels, _SHORTEST_HALVED) if (seen := _sight(level))]
+    if not sightings:
         raise Refused("no_iris", _NO_IRIS)
-    pupil, iris = found
-    view = standard_view(pixels, black, pupil, iris)
-    if not _looks_like_an_eye(view):
-        raise Refused("no_iris", _NO_IRIS)
+    pixels, pupil, iris, view = max(sightings, key=lambda s: s.pupil.clarity + s.iris.clarity)
     visible = visible_iris(view)
     strip = unwrap(view, visible)
     share = float(strip.visible[ONCE_ROUND].mean())
@@ -57,16 +67,27 @@ def analyse(pixels: NDArray[np.uint8]) -> Eye:
     if strip.contrast < _LEAST_CONTRAST:
         raise Refused("blurred", "the iris shows no texture: hold still, where it is in focus")
     quality = np.interp(share, [_LEAST_VISIBLE, _WELL_VISIBLE], [0, 1])
-    quality *= np.interp(pupil.clarity, [_FAINTEST_EDGE, 0.6], [0.3, 1])
-    return Eye(pupil, iris, view, visible, strip, float(quality))
+    quality *= np.interp(pupil.clarity, [_FAINTEST_EDGE, _CLEAR_EDGE], [0.3, 1])
+    return Eye(pixels, pupil, iris, view, visible, strip, float(quality))
 
 
-def _check_picture(pixels: NDArray[np.uint8]) -> None:
+def _check_picture(pixels: Pixels) -> None:
     height, width = pixels.shape
     if min(height, width) < 2 * SMALLEST_IRIS:
         raise Refused("too_small", f"an image of {width} by {height} pixels cannot hold an iris")
-    if np.ptp(pixels) < _LEAST_RANGE:
+    if max(height, width) > _LONGEST_SIDE:
+        raise Refused("too_large", f"the image is over {_LONGEST_SIDE:,} pixels long: crop it")
+    if np.ptp(pixels) < _LEAST_GREY_LEVELS:
         raise Refused("blank", "the image is blank: look into the camera, and check its light")
+
+
+def _sight(pixels: Pixels) -> _Sighting | None:
+    black, middle = black_and_middle(pixels)
+    found = locate(log_brightness(pixels, black, middle))
+    if not found or not _are_clear([boundary.clarity for boundary in found]):
+        return None
+    view = standard_view(pixels, black, *found)
+    return _Sighting(pixels, *found, view) if _looks_like_an_eye(view) else None
 
 
 def _are_clear(clarities: list[float]) -> bool:

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, sample
+from pipelines.codes.filters import sample
+from pipelines.codes.records import Floats, Plane
 from pipelines.iris.curves import best_curve
 from pipelines.iris.pupils import Disc, candidates
 from pipelines.kernel import kernel
@@ -17,6 +18,7 @@ LARGEST_IRIS = 160.0
 
 _CANDIDATES = 6
 _BRIGHT_PUPIL_COST = 0.3
+_LEAST_IRIS_OVER_PUPIL, _MOST_IRIS_OVER_PUPIL = 1.3, 5.5
 _RAYS = 64
 # Clockwise on the screen from the right, so the first half looks down.
 _ANGLES = 2 * np.pi * np.arange(_RAYS) / _RAYS
@@ -59,13 +61,13 @@ class _Edge:
     step: float
     blur: float
     full_contrast: float
-    offsets: NDArray[np.float64]
+    offsets: Floats
     offset_costs: tuple[float, float]
-    weights: NDArray[np.float64]
-    stiffness: NDArray[np.float64]
+    weights: Floats
+    stiffness: Floats
 
 
-def _offsets(across: int, down: int, stride: int) -> NDArray[np.float64]:
+def _offsets(across: int, down: int, stride: int) -> Floats:
     x, y = np.mgrid[-across : across + 1 : stride, -down : down + 1 : stride]
     return np.stack([x.ravel(), y.ravel()], axis=1).astype(float)
 
@@ -99,8 +101,8 @@ def locate(brightness: Plane) -> tuple[Boundary, Boundary] | None:
     discs += [Disc(x, y + 0.2 * radius, 0.8 * radius) for x, y, radius in discs[:2]]
     for disc in discs:
         pupil, inside = _pupil(brightness, disc)
-        nearest = max(1.3 * pupil.radius, SMALLEST_IRIS)
-        farthest = min(5.5 * pupil.radius, LARGEST_IRIS)
+        nearest = max(_LEAST_IRIS_OVER_PUPIL * pupil.radius, SMALLEST_IRIS)
+        farthest = min(_MOST_IRIS_OVER_PUPIL * pupil.radius, LARGEST_IRIS)
         if farthest < 1.05 * nearest:
             continue
         iris = _trace(brightness, pupil.centre, nearest, farthest, _LIMBUS)
@@ -153,9 +155,7 @@ def _trace(
     return Boundary(complex(middle), float(np.abs(outline - middle).mean()), stretch, clarity)
 
 
-def _edge_strength(
-    brightness: Plane, centre: complex, radii: NDArray[np.float64], edge: _Edge
-) -> Plane:
+def _edge_strength(brightness: Plane, centre: complex, radii: Floats, edge: _Edge) -> Plane:
     """A row per ray: the outward rise in brightness, levelling off at 1 for a clear edge."""
     rays = sample(brightness, centre + _THREE_PER_RAY * radii).reshape(_RAYS, 3, -1).mean(axis=1)
     smooth = cv2.GaussianBlur(rays, (0, 1), edge.blur, borderType=cv2.BORDER_REPLICATE)
@@ -166,9 +166,9 @@ def _edge_strength(
 @kernel
 def _nearest_peaks(
     strength: Plane,
-    curve: NDArray[np.float64],
-    peaks: NDArray[np.float64],
-    heights: NDArray[np.float64],
+    curve: Floats,
+    peaks: Floats,
+    heights: Floats,
 ) -> None:
     """Climb along each ray from the curve to the top of the edge, placed between samples."""
     last = strength.shape[1] - 2

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipelines.codes.filters import Plane
+from pipelines.codes.records import Plane
 from pipelines.kernel import kernel
 
 

@@ -20,6 +20,9 @@ from streamer.samples import GreyImage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_SYMMETRY, _MOST_REPETITION = 0.033, 0.028
+"""Irises reach 0.030 against their mirror images and 0.025 against their turns. 0.032 matches."""
+
 
 class Iris(CodeModality):
     name = "iris"
@@ -32,7 +35,11 @@ class Iris(CodeModality):
         eye = analyse(pixels)
         bits, trusted = code.phases(eye.strip)
         weight = redundancy.weight(bits, trusted, columns=5)
-        return Features(*code.pack(bits, trusted), weight, measurements(eye.strip), eye.quality)
+        features = Features(*code.pack(bits, trusted), weight, measurements(eye.strip), eye.quality)
+        self.refuse_pattern(features, code.turns(code.mirrored(eye.strip)), _MOST_SYMMETRY)
+        # Turns past a half are the same pairs of bits again.
+        self.refuse_pattern(features, code.turns(features.code)[1:4], _MOST_REPETITION)
+        return features
 
     def synthesise(self, person: int, attempt: int) -> GreyImage:
         return GreyImage(eye_image(person, attempt))
@@ -50,7 +57,7 @@ class Iris(CodeModality):
     def draw_steps(self, figure: "Figure", pixels: Pixels) -> None:
         eye = analyse(pixels)
         panels = figure.subplot_mosaic("ab;cc;dd", height_ratios=[3, 1, 1])
-        show(panels["a"], pixels, "pupil and iris")
+        show(panels["a"], eye.pixels, "pupil and iris")
         for boundary in (eye.pupil, eye.iris):
             outline = boundary.points(np.exp(1j * np.linspace(0, 2 * np.pi, 100)))
             panels["a"].plot(outline.real, outline.imag, linewidth=1)

@@ -2,11 +2,11 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, blur
+from pipelines.codes.filters import blur
+from pipelines.codes.records import Floats, Mask, Plane
 from pipelines.iris.curves import best_curve
-from pipelines.iris.view import FROM_MIDDLE, HALF, MIDDLE, RADIUS, Mask, View, X, Y
+from pipelines.iris.view import FROM_MIDDLE, HALF, MIDDLE, RADIUS, View, X, Y
 
 _COLUMNS = np.arange(2 - RADIUS, RADIUS, 4)
 _LIDS = np.array(
@@ -46,9 +46,7 @@ def visible_iris(view: View) -> Mask:
     return np.asarray(between & (spoilt == 0) & view.in_frame)
 
 
-def _lids(
-    view: View, smooth: Plane, usual: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _lids(view: View, smooth: Plane, usual: float) -> tuple[Floats, Floats]:
     """Each lid's height in every column: the parabola that has the strange pixels behind it."""
     ring = (view.from_pupil > 2) & (FROM_MIDDLE < RADIUS - 3)
     clear_of_edges = (view.from_pupil > 5) & (FROM_MIDDLE < RADIUS - 6)
@@ -65,7 +63,7 @@ def _saturate(values: Plane) -> Plane:
     return values / (1 + values)
 
 
-def _top_lid(evidence: Plane, edges: Plane) -> NDArray[np.float64]:
+def _top_lid(evidence: Plane, edges: Plane) -> Floats:
     gains = cv2.blur(np.cumsum(evidence, axis=0) + _EDGE_WEIGHT * edges, (4, 1))
     above = -int(_LIDS.min())
     columns = np.pad(gains[:, _COLUMNS + HALF].T, ((0, 0), (above, 0)), "edge")

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, shrink
+from pipelines.codes.filters import shrink
+from pipelines.codes.records import Pixels, Plane
 from pipelines.kernel import kernel
 
 _RADII = np.array([4.0, 4.7, 5.5, 6.4, 7.4, 8.6, 10.0])
@@ -17,6 +18,11 @@ _MARGIN = 12
 # No ray counts for more than this step in log brightness, so one strong edge is not a disc.
 _STEP_CAP = 0.45
 _BRIGHTNESS_COST = 0.25
+_BLACK_SHARE, _SKIN_SHARE = 0.0005, 0.35
+# In a wide view the whole pupil is less than that share.
+_MOST_BLACK_SAMPLES = 16
+_UNLIT = 8
+"""Grey levels above black."""
 _GLINT = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5))
 
 
@@ -26,18 +32,23 @@ class Disc(NamedTuple):
     radius: float
 
 
-def black_and_middle(pixels: NDArray[np.uint8]) -> tuple[int, int]:
+def black_and_middle(pixels: Pixels) -> tuple[int, int]:
     """The grey levels of the darkest spot, usually the pupil, and of the darker skin."""
     height, width = pixels.shape
     # Corners may be darker than any pupil.
     central = pixels[height // 8 : -height // 8, width // 8 : -width // 8]
     coarse = cv2.blur(central, (5, 5))[::3, ::3]
-    shares = np.cumsum(np.bincount(coarse.ravel(), minlength=256)) / coarse.size
-    black, middle = np.searchsorted(shares, [0.0005, 0.35]).tolist()
+    counts = np.cumsum(np.bincount(coarse.ravel(), minlength=256))
+    darkest = min(_BLACK_SHARE * coarse.size, _MOST_BLACK_SAMPLES)
+    black, middle = np.searchsorted(counts, [darkest, _SKIN_SHARE * coarse.size]).tolist()
+    if middle < black + _UNLIT:
+        # Much of the view is out of the camera's light, so the skin is among the rest.
+        unlit = counts[min(black + _UNLIT, 255)]
+        middle = int(np.searchsorted(counts, unlit + _SKIN_SHARE * (coarse.size - unlit)))
     return black, middle
 
 
-def log_brightness(pixels: NDArray[np.uint8], black: int, middle: int) -> Plane:
+def log_brightness(pixels: Pixels, black: int, middle: int) -> Plane:
     """Brightness on a scale that ignores the camera's gain and black level. Black is 0."""
     levels = np.maximum(np.arange(256) - black, 0) / (0.2 * (middle - black) + 4)
     return np.asarray(cv2.LUT(pixels, np.log1p(levels).astype(np.float32)))

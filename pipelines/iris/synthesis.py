@@ -2,17 +2,15 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from pipelines.codes.filters import blur, grain, sample
+from pipelines.codes.records import Pixels, Plane
 
 _STREAM = 0x1815
 _RINGS, _ANGLES = 48, 360
 
 
-def eye_image(
-    person: int, attempt: int, radius: float = 64, tilt_degrees: float = 0
-) -> NDArray[np.uint8]:
+def eye_image(person: int, attempt: int, radius: float = 64, tilt_degrees: float = 0) -> Pixels:
     """One person's iris, with the place, tilt, pupil, lids and light of one attempt."""
     random = np.random.default_rng([_STREAM, person, attempt, 1])
     height, width = round(3.75 * radius), round(5 * radius)
@@ -43,6 +41,6 @@ def eye_image(
     return np.asarray(np.clip(picture + random.normal(0, 2, picture.shape), 0, 255), np.uint8)
 
 
-def _fibres(person: int) -> NDArray[np.float32]:
+def _fibres(person: int) -> Plane:
     random, shape = np.random.default_rng([_STREAM, person]), (_RINGS, _ANGLES)
     return 6 * grain(random, shape, 1.5, 4) + 6 * grain(random, shape, 3, 2)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, blur, sample, shrink
+from pipelines.codes.filters import blur, sample, shrink
+from pipelines.codes.records import Mask, Plane
 from pipelines.iris.occlusion import spread
-from pipelines.iris.view import Mask, View
+from pipelines.iris.view import View
+from pipelines.mahalanobis import Vector
 
 ANGLES = 256
 RINGS = 32
@@ -46,7 +47,7 @@ def unwrap(view: View, visible: Mask) -> Strip:
     return Strip(np.tanh(detail / (3 * contrast)), seen, contrast)
 
 
-def measurements(strip: Strip) -> NDArray[np.float32]:
+def measurements(strip: Strip) -> Vector:
     """A fixed-length description that needs no alignment: the coarse texture of the inner rings."""
     coarse = shrink(blur(strip.texture, 3, 1)[:24][ONCE_ROUND], 64, 12).ravel()
     return np.asarray(coarse / np.linalg.norm(coarse))

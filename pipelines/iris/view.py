@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, blur, sample
+from pipelines.codes.filters import blur, sample
+from pipelines.codes.records import Floats, Mask, Pixels, Plane
 from pipelines.iris.boundaries import Boundary
 
 RADIUS = 56
@@ -16,8 +16,10 @@ MIDDLE = complex(HALF, HALF)
 Y, X = np.mgrid[-HALF:HALF, -HALF:HALF]
 FROM_MIDDLE = np.hypot(X, Y)
 _PEDESTAL = 0.33
-
-Mask = NDArray[np.bool_]
+"""Added before the logarithm, as a share of the iris's brightness, to tame noise in shadows."""
+_BAND_SAMPLES = 160
+_FAINTEST_BANDS = 1
+"""In grey levels. Lids and lashes alone give up to about this."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,16 +32,17 @@ class View:
     brightness: Plane
     pupil: Boundary
     iris: Boundary
-    from_pupil: NDArray[np.float64]
+    from_pupil: Floats
     core: Mask
     in_frame: Mask
 
 
-def standard_view(pixels: NDArray[np.uint8], black: int, pupil: Boundary, iris: Boundary) -> View:
+def standard_view(pixels: Pixels, black: int, pupil: Boundary, iris: Boundary) -> View:
     scale = iris.radius / RADIUS
     reach = math.ceil(HALF * scale) + 2
     x, y = round(iris.centre.real), round(iris.centre.imag)
     around = np.asarray(cv2.getRectSubPix(pixels, (2 * reach + 1,) * 2, (x, y)), np.float32)
+    around -= _banding(pixels, y, reach)[:, None] + _banding(pixels.T, x, reach)
     if scale > 1.2:
         around = blur(around, 0.5 * math.sqrt(scale**2 - 1))
     places = iris.centre + scale * (X + 1j * Y)
@@ -62,3 +65,15 @@ def standard_view(pixels: NDArray[np.uint8], black: int, pupil: Boundary, iris: 
         core,
         in_frame,
     )
+
+
+def _banding(pixels: Pixels, middle: int, reach: int) -> Plane:
+    """By how much each row near the middle one is lighter than its neighbours, all the way across.
+
+    That is the camera's doing, and it would give everyone's code the same bits.
+    """
+    rows = np.arange(middle - reach, middle + reach + 1).clip(0, len(pixels) - 1)
+    band = pixels[rows, :: max(pixels.shape[1] // _BAND_SAMPLES, 1)].astype(np.float32, order="C")
+    smooth = cv2.GaussianBlur(band, (1, 0), 0, sigmaY=reach / 16)
+    offsets: Plane = np.median(band - smooth, axis=1)
+    return offsets if np.median(np.abs(offsets)) > _FAINTEST_BANDS else np.zeros_like(offsets)

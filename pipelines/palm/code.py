@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipelines.codes import redundancy
-from pipelines.codes.records import Words
+from pipelines.codes.records import Mask, Pixels, Words
 from pipelines.kernel import kernel
 from pipelines.palm.creases import DIRECTIONS, SIDE, Creases
 
@@ -19,23 +19,44 @@ _PADDED = SIDE + SHIFTS
 _ROWS = _PADDED - PATCH
 # Where there is no palm, template and probe get unrelated bits, which agree only by chance.
 # RandomState's stream is frozen across NumPy releases, as stored templates need.
-_FILLERS = np.random.RandomState(0).randint(0, 2**DIRECTIONS, (2, _PADDED, _PADDED), np.uint8)
+_TEMPLATE_FILLER, _PROBE_FILLER = np.random.RandomState(0).randint(
+    0, 2**DIRECTIONS, (2, _PADDED, _PADDED), np.uint8
+)
 
 
 def encode(creases: Creases) -> tuple[Words, Words]:
-    """The patches of the grid, by column, word and row; and the patches at every shift of it."""
-    signs = np.packbits(creases.lines > 0, axis=0)[0]
-    padded = _FILLERS.copy()
-    np.copyto(padded[:, _BORDER:-_BORDER, _BORDER:-_BORDER], signs, where=creases.visible)
-    template, probe = (_patches(plane.astype(np.uint64)) for plane in padded)
-    code = template[:, _BORDER::PATCH, _BORDER::PATCH][:, :PATCHES, :PATCHES].transpose(2, 0, 1)
+    """The patches of the grid, and the patches at every shift of it."""
+    signs = creases.lines > 0
+    probe = _patches(_padded(signs, creases.visible, _PROBE_FILLER))
     # In a strip of this width, all the shifts of one patch lie together in memory.
     strips = np.array([probe[:, :, x : x + SHIFTS] for x in range(0, SIDE, PATCH)])
-    return code.copy(), strips.reshape(PATCHES, WORDS, _ROWS * SHIFTS)
+    return _grid(signs, creases.visible), strips.reshape(PATCHES, WORDS, _ROWS * SHIFTS)
+
+
+def reflections(creases: Creases) -> Words:
+    """The codes of the picture mirrored left to right, top to bottom, and both ways."""
+    signs, visible = creases.lines > 0, creases.visible
+    mirrored = signs[-np.arange(DIRECTIONS)]
+    flips = ((mirrored, -1), (mirrored, -2), (signs, (-2, -1)))
+    return np.array([_grid(np.flip(bits, axes), np.flip(visible, axes)) for bits, axes in flips])
 
 
 def weight(creases: Creases) -> float:
     return redundancy.weight(creases.lines[:, ::2, ::2] > 0, creases.visible[::2, ::2], columns=2)
+
+
+def _grid(signs: Mask, visible: Mask) -> Words:
+    """By column, word and row."""
+    patches = _patches(_padded(signs, visible, _TEMPLATE_FILLER))
+    grid = np.s_[_BORDER : _BORDER + SIDE : PATCH]
+    return patches[:, grid, grid].transpose(2, 0, 1).copy()
+
+
+def _padded(signs: Mask, visible: Mask, filler: Pixels) -> Words:
+    padded = filler.astype(np.uint64)
+    inner = padded[_BORDER:-_BORDER, _BORDER:-_BORDER]
+    np.copyto(inner, np.packbits(signs, axis=0)[0], where=visible)
+    return padded
 
 
 @kernel

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, blur, gabor, responses, shrink
+from pipelines.codes.filters import blur, gabor, pyramid, responses, shrink
+from pipelines.codes.records import Mask, Pixels, Plane
+from pipelines.mahalanobis import Vector
 
 SIDE = 64
 """Every region is brought to this size. Finer detail changes from one visit to the next."""
@@ -25,11 +26,11 @@ class Creases:
     relief: Plane
     lines: Plane
     strength: Plane
-    visible: NDArray[np.bool_]
+    visible: Mask
 
 
-def find_creases(pixels: NDArray[np.uint8]) -> Creases:
-    grey = shrink(pixels.astype(np.float32), SIDE, SIDE)
+def find_creases(pixels: Pixels) -> Creases:
+    grey = shrink(pyramid(pixels, 8 * SIDE)[-1].astype(np.float32), SIDE, SIDE)
     # Lighting multiplies, so its logarithm can be subtracted. The offset tames noise in shadows.
     brightness = np.log(grey + 0.25 * grey.mean() + 1)
     relief = brightness - blur(brightness, 3)
@@ -39,7 +40,7 @@ def find_creases(pixels: NDArray[np.uint8]) -> Creases:
     return Creases(grey, relief, lines, strength, visible)
 
 
-def measurements(creases: Creases) -> NDArray[np.float32]:
+def measurements(creases: Creases) -> Vector:
     """A fixed-length description that needs no alignment: crease depth by area and direction."""
     depths = np.maximum(-creases.lines, 0) / (creases.strength + 1e-3)
     pooled = np.array([shrink(blur(depth, 2), 12, 12) for depth in depths]).ravel()

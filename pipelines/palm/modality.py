@@ -19,6 +19,9 @@ from streamer.samples import GreyImage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_SYMMETRY = 0.064
+"""Palms reach 0.057 against their reflections, and 0.072 is a match."""
+
 
 class Palm(CodeModality):
     name = "palm"
@@ -31,7 +34,11 @@ class Palm(CodeModality):
         check_shape(pixels)
         creases = find_creases(pixels)
         quality = assess(creases)
-        return Features(*code.encode(creases), code.weight(creases), measurements(creases), quality)
+        features = Features(
+            *code.encode(creases), code.weight(creases), measurements(creases), quality
+        )
+        self.refuse_pattern(features, code.reflections(creases), _MOST_SYMMETRY)
+        return features
 
     def synthesise(self, person: int, attempt: int) -> GreyImage:
         return GreyImage(palm_image(person, attempt))

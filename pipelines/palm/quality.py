@@ -1,9 +1,9 @@
 """Whether a picture is a usable palm. Most tests are ratios, which gain leaves alone."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipelines.codes.filters import blur
+from pipelines.codes.records import Pixels
 from pipelines.palm.creases import SIDE, Creases
 from streamer.errors import Refused
 
@@ -11,7 +11,10 @@ _SMALLEST_SIDE = 48
 _LONGEST_SHAPE = 1.25
 _FAINTEST_GREY_LEVELS = 0.12
 _LEAST_VISIBLE = 0.6
+# Sharpness is fine detail over middling detail.
 _BLURRED, _SHARP, _GRAINY, _NOISE = 0.55, 1.05, 1.6, 2.4
+# Skin's detail changes evenly from coarse to fine; a weave or a print peaks in the middle.
+_PEAK_OVER_SHARPNESS, _HIGHEST_PEAK = 1.12, 1.4
 # Palms reach 4, and 9 with their contrast stretched; eyes and objects start near 13.
 _STARKEST = 12
 # Skin is above 2.6; two-tone patterns are below.
@@ -20,7 +23,7 @@ _RAREST_DIRECTION = 0.04
 _INNER = np.s_[..., 3 : SIDE - 3, 3 : SIDE - 3]
 
 
-def check_shape(pixels: NDArray[np.uint8]) -> None:
+def check_shape(pixels: Pixels) -> None:
     height, width = pixels.shape
     size = f"the image is {width} by {height} pixels"
     if min(height, width) < _SMALLEST_SIDE:
@@ -44,7 +47,8 @@ def assess(creases: Creases) -> float:
         raise Refused("blurred", "the image is blurred: hold the hand still, where it is in focus")
     if sharpness > _NOISE:
         raise Refused("noisy", "the image is mostly fine grain: present a palm, in more light")
-    if middle / coarse > min(1.12 * sharpness, 1.4) or not _has_skin_texture(creases):
+    is_peaked = middle / coarse > min(_PEAK_OVER_SHARPNESS * sharpness, _HIGHEST_PEAK)
+    if is_peaked or not _has_skin_texture(creases):
         raise Refused("not_a_palm", "the image does not look like a palm: present an open hand")
     return visible * float(np.interp(sharpness, [_BLURRED, _SHARP, _GRAINY, _NOISE], [0, 1, 1, 0]))
 

@@ -2,16 +2,16 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from pipelines.codes.filters import Plane, blur, grain, sample
+from pipelines.codes.filters import blur, grain, sample
+from pipelines.codes.records import Pixels, Plane
 
 _SIDE = 128
 _SKIN = 176
 _STREAM = 0x9A1
 
 
-def palm_image(person: int, attempt: int) -> NDArray[np.uint8]:
+def palm_image(person: int, attempt: int) -> Pixels:
     """One person's skin, placed, lit and photographed a little differently at each attempt."""
     random = np.random.default_rng([_STREAM, person, attempt, 1])
     y, x = np.mgrid[:_SIDE, :_SIDE] - _SIDE / 2

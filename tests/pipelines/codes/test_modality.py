@@ -1,5 +1,6 @@
 """What palm and iris must both do."""
 
+import tracemalloc
 from functools import cache
 from itertools import product
 
@@ -71,8 +72,12 @@ def test_any_reference_may_match_but_each_costs_a_little(modality):
     assert modality.threshold() < modality.compare(modality.enroll([other, own]), probe) < alone
 
 
+@pytest.mark.parametrize("page", [1, 4, 64])
 @pytest.mark.parametrize("method", ["default", "mahalanobis"])
-def test_search_gives_the_scores_of_compare_through_every_change(modality, method):
+def test_search_gives_the_scores_of_compare_through_every_change(
+    modality, method, page, monkeypatch
+):
+    monkeypatch.setattr("pipelines.codes.index.PAGE", page)
     modality = type(modality)(CodeSettings(method=method))
     index, probe = modality.index(), features(modality, 2, 3)
     assert index.search(probe, top=3) == []
@@ -91,6 +96,22 @@ def test_search_gives_the_scores_of_compare_through_every_change(modality, metho
     assert index.search(probe, top=2) == found[1:3]
     index.add("4", enrolled(modality, 2))
     assert index.search(probe, top=1)[0][0] == "4"
+    assert sorted(dict(index.search(probe, top=10)).items()) == [
+        (key, pytest.approx(modality.compare(index[key], probe))) for key in "01345"
+    ]
+    assert len(index.search(probe, top=10)) == 5
+
+
+def test_a_gallery_holds_each_code_once(modality):
+    index, probe = modality.index(), features(modality, 0, 3)
+    modality.compare(enrolled(modality, 0, 3), probe)
+    tracemalloc.start()
+    for person in range(1000):
+        index.add(str(person), enrolled(modality, 0, 3))
+    index.search(probe, top=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * 1000 * 3 * probe.code.nbytes
 
 
 def test_templates_of_the_two_methods_are_never_mixed(modality):
@@ -102,8 +123,12 @@ def test_a_stranger_among_the_references_is_picked_out(modality):
     assert modality.misfit([a, c, b]) == 1
     assert modality.misfit([a, b, features(modality, 0, 2)]) is None
     assert modality.misfit([a, b, c, d]) is None
+    assert modality.misfit([a, c]) == 1
+    assert modality.misfit([a, c, features(modality, 2, 0)]) == 2
+    assert modality.misfit([a]) is None
 
 
+@cache
 def other_things():
     random = np.random.default_rng(0)
     y, x = np.mgrid[:240, :240]
@@ -124,6 +149,7 @@ def other_things():
         ),
         "text": text,
         "one pixel": np.zeros((1, 1)),
+        "banner": np.tile(128 + 99 * np.cos(x / 6) * np.cos(y / 6), (1, 140))[:80],
         "sliver": random.integers(0, 256, (3, 5000)),
     }
     return {name: np.clip(levels, 0, 255).astype(np.uint8) for name, levels in pictures.items()}

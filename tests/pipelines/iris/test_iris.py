@@ -1,10 +1,12 @@
+from itertools import combinations
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.codes import as_pixels
+from benchmarks.codes import as_pixels, resized
 from pipelines.iris import code
 from pipelines.iris.analysis import analyse
 from pipelines.iris.matcher import match
@@ -42,6 +44,9 @@ CAMERAS = {
     "dim": lambda pixels: pixels // 3,
     "black border": lambda pixels: np.pad(pixels, 30),
     "wide view": lambda pixels: np.pad(pixels, ((400, 30), (30, 600)), "edge"),
+    "phone, close": resized(9),
+    "phone, far": lambda pixels: np.pad(pixels, 1400, "median"),
+    "dark surroundings": lambda pixels: np.pad(pixels, 250),
     "cut by the frame": lambda pixels: pixels[:, 115:],
 }
 
@@ -49,6 +54,31 @@ CAMERAS = {
 @pytest.mark.parametrize("camera", CAMERAS)
 def test_another_camera_is_no_obstacle(camera):
     assert is_known(CAMERAS[camera](eye_image(0, 1)))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_cameras_bands_do_not_make_strangers_alike(axis):
+    bands = 8 * np.sin(np.indices((240, 320))[axis] / 1.3)
+    eyes = [IRIS.encode(as_pixels(eye_image(person, 1) + bands)) for person in range(6)]
+    assert max(IRIS.compare(IRIS.enroll([a]), b) for a, b in combinations(eyes, 2)) < 0
+    assert is_known(as_pixels(eye_image(0, 1) + bands))
+
+
+PRINTED = {
+    "spokes": lambda place: np.sin(24 * np.angle(place)),
+    "spiral": lambda place: np.sin(20 * np.angle(place) + np.abs(place) / 2.5),
+    "stripes": lambda place: np.sin((place.real + place.imag) / 2),
+    "halftone": lambda place: np.sin(place.real / 1.5) * np.sin(place.imag / 1.5),
+}
+
+
+@pytest.mark.parametrize("pattern", PRINTED)
+def test_a_printed_ring_that_others_like_it_would_match_is_refused(pattern):
+    y, x = np.mgrid[-120:120, -160:160]
+    ring = 100 + 12 * PRINTED[pattern](x + 1j * y)
+    picture = np.select([np.hypot(x, y) < radius for radius in (22, 60)], [20, ring], 180)
+    with pytest.raises(Refused, match="too regular"):
+        IRIS.encode(as_pixels(picture))
 
 
 def test_a_reflection_and_the_lid_are_masked():

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 from benchmarks.codes import as_pixels, blurred, noisy, resized, turned
+from pipelines.codes.filters import blur
+from pipelines.palm.code import reflections
+from pipelines.palm.creases import find_creases
 from pipelines.palm.modality import Palm
 from pipelines.palm.synthesis import palm_image
 from streamer.errors import Refused
@@ -20,6 +23,7 @@ def score(reference, probe):
 CHANGES = {
     "small": resized(0.5),
     "large": resized(5),
+    "phone": resized(24),
     "turned": turned(-9),
     "moved": lambda pixels: np.roll(pixels, (11, -11), axis=(0, 1)),
     "nearer": lambda pixels: pixels[7:-7, 7:-7],
@@ -64,6 +68,28 @@ def test_the_advice_names_the_fault(change, code):
     with pytest.raises(Refused) as refusal:
         PALM.encode(change(palm_image(0, 0)))
     assert refusal.value.code == code
+
+
+Y, X = np.indices((128, 128)) - 64
+PATTERNS = {
+    "grid": lambda pixels: pixels * blur(np.where((X % 20 < 2) | (Y % 20 < 2), 0.7, 1), 1),
+    "rings": lambda pixels: pixels + 5 * np.sin(np.hypot(X, Y) / 1.6),
+    "mirror image": lambda pixels: np.where(X < 0, pixels, pixels[:, ::-1]),
+    "half turn": lambda pixels: np.where(Y < 0, pixels, pixels[::-1, ::-1]),
+}
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_a_pattern_that_strangers_would_share_is_refused(pattern):
+    with pytest.raises(Refused, match="too regular"):
+        PALM.encode(as_pixels(PATTERNS[pattern](palm_image(0, 0))))
+
+
+def test_reflections_are_the_codes_of_the_reflected_pictures():
+    pixels = palm_image(0, 0)
+    flipped = (pixels[:, ::-1], pixels[::-1], pixels[::-1, ::-1])
+    for code, picture in zip(reflections(find_creases(pixels)), flipped, strict=True):
+        assert PALM.match(code[None], PALM.encode(picture).searchable) > 0.99
 
 
 def test_a_soft_image_may_verify_but_not_enroll():

@@ -1,19 +1,21 @@
-"""The `inkridge` program."""
+"""The `inkridge` program. It imports late, so that even an early Ctrl-C ends it quietly."""
 
 import os
 import sys
 
-from inkridge.interrupts import ending_cleanly
-
 
 def main() -> None:
+    try:
+        from inkridge.interrupts import ending_cleanly
+    except KeyboardInterrupt:
+        sys.exit(130)
     with ending_cleanly():
+        from inkridge import cli
+
         # A stream that was closed, as by `>&-`, is None.
         for stream in ("stdin", "stdout", "stderr"):
             if getattr(sys, stream) is None:
                 setattr(sys, stream, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))
-        from inkridge import cli
-
         cli.main(prog_name="inkridge")
 
 

@@ -95,6 +95,8 @@ def _ending_plainly() -> Iterator[None]:
     except OSError as error:
         cause = error.strerror or str(error)
         raise Failure(f"{error.filename}: {cause}" if error.filename else cause) from error
+    except MemoryError as error:
+        raise Failure("there is not enough memory for this") from error
     except UnicodeEncodeError as error:
         raise Failure(f"{error.object[:200]!r} is not valid {error.encoding} text") from error
     except (KeyboardInterrupt, click.Abort):

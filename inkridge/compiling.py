@@ -1,5 +1,6 @@
 """Fills Numba's cache ahead of time, so that no command or door waits for the compiler."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from pipelines.modality import Modality
 
 _CHILD = (sys.executable, "-P", "-c", "from inkridge.compiling import _compile_here as run; run()")
+_PR_SET_PDEATHSIG = 1
+"""Has the kernel send a process a signal when its parent ends."""
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +62,7 @@ def compile_matchers(
     def compile_in_child(name: str) -> None:
         pipe = subprocess.PIPE
         children.append(child := subprocess.Popen(_CHILD, stdin=pipe, stderr=pipe, env=environment))
-        job = (name, settings.modalities, str(settings.path), for_doors_only)
+        job = (name, settings.modalities, str(settings.path), for_doors_only, os.getpid())
         _, errors = child.communicate(msgspec.msgpack.encode(job))
         if child.returncode:
             raise BadInput(f"compiling the {name} matcher failed: {_cause(child, errors)}")
@@ -85,7 +88,10 @@ def _cause(child: subprocess.Popen[bytes], errors: bytes) -> str:
 
 
 def _compile_here() -> None:
-    name, tables, path, for_doors_only = msgspec.msgpack.decode(sys.stdin.buffer.read())
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    name, tables, path, for_doors_only, parent = msgspec.msgpack.decode(sys.stdin.buffer.read())
+    if os.getppid() != parent:
+        return
     modality = Settings(modalities=tables, path=Path(path)).modality(name)
     modality.warm_up()
     if not for_doors_only:

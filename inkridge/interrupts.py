@@ -7,6 +7,7 @@ import math
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ PIPE_CLOSED = 128 + signal.SIGPIPE
 GRACE_SECONDS = 2.0
 """A repeat this soon must not cut the cleaning short: `sudo` and shells pass signals on twice."""
 
+_REMINDER_SECONDS = 0.05
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -60,6 +62,7 @@ def ending_cleanly() -> Iterator[None]:
 
     os.register_at_fork(after_in_child=lambda: handle_with(signal.SIG_DFL))
     sys.unraisablehook = _raise_again
+    _start_reminder()
     try:
         handle_with(_stop)
         try:
@@ -103,6 +106,22 @@ def release() -> None:
     _stop.instead = None
     if _stop.was_heard:
         raise KeyboardInterrupt
+
+
+def _start_reminder() -> None:
+    """Python sleeps on a signal that comes just as the main thread begins to wait for something."""
+    arrivals, notices = os.pipe()
+    os.set_blocking(notices, False)
+    signal.set_wakeup_fd(notices, warn_on_full_buffer=False)
+    main_thread = threading.get_ident()
+
+    def remind() -> None:
+        [number] = os.read(arrivals, 1)
+        while number in _STOP_SIGNALS and not _stop.was_heard:
+            signal.pthread_kill(main_thread, number)
+            time.sleep(_REMINDER_SECONDS)
+
+    threading.Thread(target=remind, daemon=True).start()
 
 
 def _raise_again(unraisable: "sys.UnraisableHookArgs") -> None:

@@ -43,6 +43,11 @@ class Job:
         while words not in self.shown:
             assert self._read(), f"it ended without showing {words!r}: {self.shown}"
 
+    def wait_until(self, condition):
+        while not condition():
+            assert self.process.poll() is None, (self.finish(), self.shown)
+            time.sleep(0.01)
+
     def type(self, text):
         os.write(self._terminal, text.encode())
 

@@ -1,6 +1,7 @@
 """Writes a backup from a snapshot, so that the gateway need not stop."""
 
 import glob
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def save_backup(
 ) -> None:
     """An earlier backup at `target` gives way only to a whole one of a sound store."""
     home.require_store()
+    target = Path(os.path.realpath(target)) if target.is_symlink() else target
     _refuse_to_destroy(target)
     with home.scratch() as scratch:
         with replacing(target) as file:

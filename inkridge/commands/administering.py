@@ -10,7 +10,9 @@ import click
 
 from inkridge.admin.client import administration
 from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.home import Home
 from inkridge.progress import working
+from streamer.errors import BadInput
 
 Outcome = tuple[Any, str]
 """A result, and the same in words."""
@@ -35,6 +37,13 @@ def administers(function: Callable[..., Outcome]) -> Callable[..., None]:
             click.echo(f"Warning: {result['pending']}", err=True)
 
     return command
+
+
+def existing_settings(config: Path | None) -> Path:
+    """For the commands to which default settings would be of no use."""
+    if config is None and not (config := Home.find().settings).exists():
+        raise BadInput(f"there is no {config}: run `inkridge init` first")
+    return config
 
 
 def columns(keys: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:

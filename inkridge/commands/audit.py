@@ -12,6 +12,7 @@ import click
 from inkridge.admin.client import administration
 from inkridge.audit_export import as_csv_rows, each_record
 from inkridge.commands.administering import columns
+from inkridge.commands.measuring import echo_table
 from inkridge.commands.options import config_option, echo_json, json_option
 from inkridge.json_array import as_json_array
 from inkridge.progress import working
@@ -65,24 +66,20 @@ def command(
         _verify(config, as_json)
         return
     verb, leading = ("site.audit", ("gateway",)) if site else ("audit.list", ())
-    is_export = as_csv or as_json
     with administration(config) as call:
         records: Iterable[dict[str, Any]]
-        if is_export and not last:
+        if (as_csv or as_json) and not last:
             records = each_record(call, where, verb)
         else:
             newest = call(verb, where={**where, "limit": last or SHOWN_BY_DEFAULT})
             records = reversed(newest["records"])
-        if not is_export:
-            click.echo(columns((*leading, *SHOWN), records))
-            return
-        with nullcontext() if sys.stdout.isatty() else working("Exporting"):
-            if as_csv:
-                from inkridge.commands.measuring import echo_table
-
-                echo_table(*as_csv_rows(records, leading), as_json=False)
-            else:
+        if as_csv:
+            echo_table(*as_csv_rows(records, leading), as_json=False)
+        elif as_json:
+            with working("Writing") if sys.stdout.seekable() else nullcontext():
                 sys.stdout.buffer.writelines(as_json_array(records))
+        else:
+            click.echo(columns((*leading, *SHOWN), records))
 
 
 def _verify(config: Path | None, as_json: bool) -> None:

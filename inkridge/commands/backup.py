@@ -42,6 +42,9 @@ def command(file: Path, config: Path | None, as_json: bool) -> None:
     try:
         with administration(config) as call:
             call("audit.note_backup")
+            site = call("status")["site"]
+        if site and site["samples_waiting"]:
+            click.echo("Warning: samples are still coming from the site: back up again.", err=True)
     except BadInput as error:
         click.echo(f"Warning: the backup is not in the audit log: {error}", err=True)
     size = file.stat().st_size

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from inkridge.commands.administering import existing_settings
 from inkridge.commands.options import config_option, echo_json, json_option
 from inkridge.home import Home
 from inkridge.progress import working
-from streamer.errors import BadInput
 
 
 @click.command()
@@ -28,16 +28,12 @@ def command(config: Path | None, as_json: bool) -> None:
     from inkridge.doctor.examination import examine
     from inkridge.settings_file import load_settings
 
-    home = Home.find()
-    path = config or home.settings
-    if not path.exists():
-        raise BadInput(f"there is no {path}: run `inkridge init` first")
-    settings = load_settings(path)
+    settings = load_settings(existing_settings(config))
     settings.check_whole()
     # The findings say it all, and better.
     logging.getLogger("streamer.mqtt").addHandler(logging.NullHandler())
     with working("Checking"):
-        findings = list(examine(home, settings))
+        findings = list(examine(Home.find(), settings))
     is_well = all(finding.level != "problem" for finding in findings)
     if as_json:
         echo_json({"ok": is_well, "findings": findings})

@@ -9,7 +9,14 @@ from typing import Any
 
 import click
 
-from inkridge.commands.options import config_option, echo_json, existing_file, json_option
+from inkridge.commands.administering import existing_settings
+from inkridge.commands.options import (
+    config_option,
+    echo_json,
+    existing_file,
+    json_option,
+    topic_name,
+)
 from inkridge.contacts.lines import follow_standard_input
 from inkridge.contacts.pins import watching_pins
 from inkridge.controller import Act, Controller
@@ -17,7 +24,6 @@ from inkridge.home import Home
 from inkridge.interrupts import run_until_stopped
 from inkridge.logs import start_logging
 from inkridge.opening import require_program, run_opener
-from inkridge.settings import Name, convert
 from inkridge.settings_file import load_settings
 from inkridge.store.keys import keys_in_file
 from inkridge.store.store import Store
@@ -26,7 +32,7 @@ from streamer.tasks import in_background
 
 
 @click.command()
-@click.argument("door", required=False)
+@click.argument("door", type=topic_name, required=False)
 @click.argument("opener", nargs=-1, metavar="[-- COMMAND...]")
 @click.option(
     "--key-file",
@@ -60,12 +66,11 @@ def command(
       inkridge door front -- /usr/local/bin/pulse-relay
     """
     home = Home.find()
-    settings = load_settings(config or home.settings)
+    settings = load_settings(existing_settings(config))
     if door is None and len(settings.doors) == 1:
         [door] = settings.doors
     if door is None or (key_file is None and door not in settings.doors):
         raise BadInput(f"name one of the settings' doors: {', '.join(settings.doors) or 'none'}")
-    convert(door, Name, "", Path("DOOR"))
     if opener:
         require_program(opener[0])
     keys = partial(keys_in_file, key_file) if key_file else partial(_stored_keys, home, door)

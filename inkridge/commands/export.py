@@ -9,9 +9,9 @@ import click
 
 from inkridge.admin.client import Caller
 from inkridge.commands.administering import Outcome, administers
-from inkridge.commands.measuring import picture_format
+from inkridge.commands.measuring import picture_format, writing
 from inkridge.commands.options import new_file
-from streamer.files import replacing
+from streamer.files import OWNER_ONLY
 
 
 @click.command()
@@ -30,7 +30,7 @@ def command(call: Caller, decision: str, picture: Path) -> Outcome:
     file_format = picture_format(picture)
     kept = call("audit.signature", decision=decision)
     sample = base64.b64decode(kept.pop("sample"))
-    with replacing(picture) as file:
+    with writing(picture, OWNER_ONLY) as file:
         _draw(sample, kept, file, file_format)
     return kept, "Drew the signature of {person} for the document {document}.".format(**kept)
 

@@ -14,7 +14,7 @@ def command() -> None:
 
     \b
     Example:
-      inkridge groups set cleaners --door front --schedule evenings
+      inkridge groups set staff --door front
     """
 
 
@@ -37,7 +37,10 @@ def list_groups(call: Caller) -> Outcome:
 def set_group(call: Caller, name: str, doors: tuple[str, ...], schedule: str | None) -> Outcome:
     """Add a group, or change what is given of one.
 
-    Example: inkridge groups set staff --door front --door back
+    \b
+    Example:
+      inkridge schedules set evenings "mon-fri 17:00-21:00"
+      inkridge groups set cleaners --door front --schedule evenings
     """
     details: dict[str, Any] = {"doors": doors} if doors else {}
     if schedule is not None:

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.options import config_option, echo_json, json_option
+from inkridge.commands.options import config_option, echo_json, json_option, topic_name
 from inkridge.home import Home
 from inkridge.initialise import create_store, starter_settings
-from inkridge.settings import Name, convert
 from inkridge.settings_file import load_settings
 from streamer.files import replacing
 
@@ -15,7 +14,14 @@ DEFAULT_NAME = "gateway"
 
 
 @click.command()
-@click.option("--gateway", default=DEFAULT_NAME, show_default=True, help="Its name in MQTT topics.")
+@click.option(
+    "--gateway",
+    type=topic_name,
+    metavar="NAME",
+    default=DEFAULT_NAME,
+    show_default=True,
+    help="Its name in MQTT topics.",
+)
 @click.option("--compile/--no-compile", "compiles", default=True, help="Compile the matchers now.")
 @config_option
 @json_option
@@ -30,7 +36,6 @@ def command(gateway: str, compiles: bool, config: Path | None, as_json: bool) ->
     """
     home = Home.find()
     path = config or home.settings
-    convert(gateway, Name, "", Path("--gateway"))
     home.create()
     if not path.exists():
         with replacing(path) as file:

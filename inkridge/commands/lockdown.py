@@ -4,11 +4,12 @@ import click
 
 from inkridge.admin.client import Caller
 from inkridge.commands.administering import Outcome, administers
+from inkridge.commands.options import topic_name
 
 
 @click.command()
 @click.argument("action", type=click.Choice(["start", "end", "list"]))
-@click.argument("door", required=False)
+@click.argument("door", type=topic_name, required=False)
 @administers
 def command(call: Caller, action: str, door: str | None) -> Outcome:
     """Deny everyone at DOOR, or at every door, until the lockdown is ended.

@@ -12,7 +12,16 @@ existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 existing_folder = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-class _NewFile(click.Path):
+class _File(click.Path):
+    """An empty name, as from an unset shell variable, would otherwise mean this folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the name is empty", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+class _NewFile(_File):
     """A file to write. A missing folder is reported before the work, not after it."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -33,6 +42,16 @@ class NumberRange(click.FloatRange):
         return number
 
 
+def topic_name(text: str) -> str:
+    """The type of a gateway's or a door's name."""
+    from inkridge.settings import Name
+
+    try:
+        return msgspec.convert(text, Name)
+    except msgspec.ValidationError:
+        raise ValueError(f"{text!r} is not a name of 1 to 64 letters, digits, - and _") from None
+
+
 def _inherit_config(ctx: click.Context, _: click.Parameter, config: Path | None) -> Path | None:
     before_command = ctx.find_root().params.get("config")
     return config or (Path(before_command) if before_command else None)
@@ -40,7 +59,7 @@ def _inherit_config(ctx: click.Context, _: click.Parameter, config: Path | None)
 
 config_option = click.option(
     "--config",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=_File(dir_okay=False, path_type=Path),
     callback=_inherit_config,
     help="The settings file. [default: settings.toml in the state folder, $INKRIDGE_HOME]",
 )

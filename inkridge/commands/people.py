@@ -24,7 +24,7 @@ def command(ctx: click.Context, config: Path | None, as_json: bool) -> None:
 
     \b
     Example:
-      inkridge people add guest-1 --group visitors --valid-until 2030-06-30
+      inkridge people add guest-1 --valid-until 2030-06-30
     """
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_people, as_json=as_json, config=config)
@@ -93,7 +93,7 @@ def add(call: Caller, name: str, **details: Any) -> Outcome:
 def update(call: Caller, person: str, **details: Any) -> Outcome:
     """Change a person's groups, dates or card. The groups given replace the old ones.
 
-    Example: inkridge people update guest-1 --group staff --valid-until none
+    Example: inkridge people update guest-1 --card 1042 --valid-until none
     """
     updated = call("people.update", person=person, **_given(details))
     return updated, _table([updated])

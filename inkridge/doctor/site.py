@@ -27,6 +27,9 @@ def check_site(
     if waiting := status["revocations_waiting"]:
         words = f"{waiting} made here hold only here until it is in contact, and administering"
         yield Finding("problem", "site revocations", words)
+    if waiting := status["samples_waiting"]:
+        words = f"those of {waiting} enrolments have yet to arrive, so a backup would lack them"
+        yield Finding("warning", "site samples", words)
     for door in status["doors_taken"]:
         words = "another gateway has a door of this name, so it admits nobody: rename it"
         yield Finding("problem", f"door {door}", words)

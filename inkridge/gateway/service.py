@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import time
 from pathlib import Path
@@ -20,13 +21,26 @@ _OLD_SETTINGS_STAY = "STATUS=ready, on the old settings: the new ones are wrong"
 logger = logging.getLogger(__name__)
 
 
+class _Signals(asyncio.Queue[signal.Signals]):
+    """They wait for the gateway's turn, except for a stop while it starts."""
+
+    is_starting = True
+
+    def hear(self, number: signal.Signals) -> None:
+        if self.is_starting and number is not signal.SIGHUP:
+            # Preparing can take minutes, in a thread. No door is open, and the store bears a kill.
+            logger.info("stopped")
+            os._exit(0)
+        self.put_nowait(number)
+
+
 async def serve(config: Path | None) -> None:
     share_one_heap()
     home = Home.find()
     home.require_store()
-    signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
+    signals = _Signals()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+        asyncio.get_running_loop().add_signal_handler(number, signals.hear, number)
     serving: list[Gateway] = []
 
     async def can_decide() -> None:
@@ -40,13 +54,15 @@ async def serve(config: Path | None) -> None:
 
 
 async def _serve_until_stopped(
-    home: Home, path: Path, signals: asyncio.Queue[signal.Signals], serving: list[Gateway]
+    home: Home, path: Path, signals: _Signals, serving: list[Gateway]
 ) -> None:
     settings: Settings | None = load_settings(path)
     last_good: Settings | None = None
     while settings is not None:
+        signals.is_starting = True
         try:
             async with running(settings, home, holds_lock=True) as gateway:
+                signals.is_starting = False
                 logger.info("gateway %s: ready", settings.gateway)
                 is_fallback, last_good = settings is last_good, settings
                 notify("READY=1", _OLD_SETTINGS_STAY if is_fallback else "STATUS=ready")
@@ -63,7 +79,7 @@ async def _serve_until_stopped(
     logger.info("stopped")
 
 
-async def _next_settings(signals: asyncio.Queue[signal.Signals], path: Path) -> Settings | None:
+async def _next_settings(signals: _Signals, path: Path) -> Settings | None:
     """Wait for settings to restart with, or for the signal to stop."""
     while await signals.get() is signal.SIGHUP:
         notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")

@@ -92,7 +92,7 @@ class Player:
         speed: float = math.inf,
     ) -> None:
         """`signer` stands for a claim of that person before every signature."""
-        for name in {claim.person for claim in claims} | ({signer} if signer else set()):
+        for name in {claim.person for claim in claims} | (set() if signer is None else {signer}):
             self._core.directory.find(Person, name)
         _, pen_settings = self._core.settings.driver(self._device)
         frames = replay_frames(log, self._device, descriptor, pen_settings)

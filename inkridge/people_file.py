@@ -74,12 +74,12 @@ def read_people(path: Path) -> list[dict[str, Any]]:
     table = read_table(path, required=("name",), most_megabytes=_MOST_MEGABYTES)
     if len(table) > MOST_ROWS:
         raise BadInput(f"{path} has more than the limit of {MOST_ROWS:,} rows")
-    columns = _columns(table)
+    _refuse_unknown_columns(table)
     table.refuse_total("name")
     people: list[dict[str, Any]] = [{"name": name} for name in table.text("name", missing=False)]
-    for key in filter(columns.__contains__, PARSERS):
+    for key in filter(table.__contains__, PARSERS):
         parse = cache(PARSERS[key])  # Dates are slow to read, and repeat.
-        for row, text in enumerate(table.text(columns[key])):
+        for row, text in enumerate(table.text(key)):
             try:
                 if text or key in _WHEN_EMPTY:
                     people[row][key] = parse(text) if text else _WHEN_EMPTY[key]
@@ -88,17 +88,15 @@ def read_people(path: Path) -> list[dict[str, Any]]:
     return people
 
 
-def _columns(table: "Table") -> dict[str, int]:
-    """Each key's position. None is passed over: a misspelling could admit a guest for ever."""
-    columns: dict[str, int] = {}
+def _refuse_unknown_columns(table: "Table") -> None:
+    """A misspelt `valid_until` would otherwise admit a guest for ever."""
+    from pipelines.tables import column_key
+
     for position, heading in enumerate(table.header):
-        if not (key := re.sub(r"[ -]+", "_", heading.lower())):
+        if not heading:
             for row, text in enumerate(table.text(position)):
                 if text:
                     raise table.error(row, f"{text[:40]!r} is in a column with no heading")
-        elif key not in ("name", *PARSERS):
+        elif (key := column_key(heading)) not in ("name", *PARSERS):
             known = ", ".join(["name", *PARSERS])
             raise BadInput(f"{table.name}: unknown column {key!r}: the columns may be {known}")
-        elif columns.setdefault(key, position) != position:
-            raise BadInput(f"{table.name} has more than one column for {key}")
-    return columns

@@ -64,9 +64,10 @@ def fit(
     from pipelines.evaluation.wording import aligned, percent
     from pipelines.fusion.models import apply_model, fit_model
     from pipelines.fusion.score_tables import SavedFusion, read_matchers
+    from pipelines.tables import column_key
 
     spare(paths, output)
-    if len({column.casefold() for column in columns}) < len(columns):
+    if len(set(map(column_key, columns))) < len(columns):
         raise click.UsageError("a --column is given twice, so its scores would count twice")
     with working("Reading"):
         found = read_matchers(paths, columns, failed)

@@ -33,6 +33,8 @@ def find_entries(modality: Modality[Any, Any], folder: Path) -> list[CorpusEntry
 
 def _from_manifest(path: Path) -> list[CorpusEntry]:
     table = read_table(path, ("person", "path"))
+    if not len(table):
+        raise BadInput(f"{path} lists no files")
     visits = table.numbers("visit").tolist() if "visit" in table else [1.0] * len(table)
     kinds = table.text("kind") if "kind" in table else ["genuine"] * len(table)
     entries: dict[Path, CorpusEntry] = {}

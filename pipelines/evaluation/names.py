@@ -10,8 +10,8 @@ from pipelines.tables import Table
 
 
 def folded(name: str) -> str:
-    """The same for spellings that differ only in letter case or Unicode form."""
-    return unicodedata.normalize("NFKC", name).casefold()
+    """The same for spellings that differ only in letter case, spacing or Unicode form."""
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
 
 
 class Names:

@@ -12,7 +12,7 @@ from pipelines.evaluation.metrics import Floats
 from pipelines.evaluation.score_files import LABEL_COLUMNS, label_rows, read_scores
 from pipelines.evaluation.scores import ScoreSet
 from pipelines.fusion.models import Model, check_count
-from pipelines.tables import Table, is_value, read_table
+from pipelines.tables import Table, column_key, read_table
 from streamer.errors import BadInput
 from streamer.files import read_at_most
 
@@ -79,9 +79,9 @@ def _from_table(path: Path, names: Sequence[str]) -> MatcherScores:
 
 
 def _is_matcher(table: Table, name: str) -> bool:
-    if name.casefold() in _NO_MATCHERS or name.casefold().endswith((_QUALITY, "_id")):
-        return False
-    return any(map(is_value, table.text(name)))
+    key = column_key(name)
+    is_label = key in _NO_MATCHERS or key.endswith((_QUALITY, "_id"))
+    return not is_label and table.holds_numbers(name)
 
 
 def _from_files(paths: Sequence[Path], names: Sequence[str]) -> MatcherScores:

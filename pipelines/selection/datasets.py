@@ -3,12 +3,13 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 from PIL import Image
@@ -19,7 +20,7 @@ from pipelines.evaluation.metrics import Floats
 from pipelines.evaluation.names import Names
 from pipelines.images import SUFFIXES, read_image
 from pipelines.selection.neighbours import Indices
-from pipelines.tables import read_table
+from pipelines.tables import column_key, read_table
 from streamer.errors import BadInput
 from streamer.files import open_input
 
@@ -64,11 +65,10 @@ def read_dataset(
         return _from_arrays(path, _arrays(path), label)
     table = read_table(path, [label] if label else [])
     column = label or _label_among(table.header, path)
-    names = [
-        name for name in table.header if name and name.casefold() not in (column.casefold(), "id")
-    ]
-    if not names or not len(table):
-        raise BadInput(f"{path} has no {'rows' if names else 'columns of features'}")
+    labels = ("", "id", column_key(column))
+    names = [n for n in table.header if column_key(n) not in labels and table.holds_numbers(n)]
+    if not names:
+        raise BadInput(f"{path} has no {'columns of features' if len(table) else 'rows'}")
     table.refuse_total(column)
     values = np.column_stack([table.numbers(name) for name in names])
     return Dataset(values, Names().number_column(table, column), names)
@@ -100,13 +100,22 @@ def _arrays(path: Path) -> dict[str, Any]:
             if path.suffix.lower() == ".mat":
                 _check_size(path, sum(math.prod(shape) for _, shape, _ in whosmat(file)))
                 return dict(loadmat(file))
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
-            _check_size(path, unpacked // np.dtype(np.float64).itemsize)
+            _check_size(path, sum(_sizes_in(zipfile.ZipFile(file))))
             return dict(NpzFile(file))
         except BadInput:
             raise
         except (*_DAMAGE, MemoryError) as error:
             raise BadInput(f"{path} cannot be read: {error}") from None
+
+
+def _sizes_in(archive: zipfile.ZipFile) -> Iterator[int]:
+    """Each array's number of values, from its header. Long strings count by their bytes."""
+    for name in archive.namelist():
+        with archive.open(name) as part:
+            is_first_version = npy.read_magic(part) == (1, 0)
+            read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+            shape, _, kind = read(part)
+        yield math.prod(shape) * math.ceil(kind.itemsize / np.dtype(np.float64).itemsize)
 
 
 def _from_arrays(path: Path, contents: Mapping[str, Any], label: str | None) -> Dataset:
@@ -123,7 +132,6 @@ def _from_arrays(path: Path, contents: Mapping[str, Any], label: str | None) -> 
     if len(tables) != 1:
         wanted = f"one array with a row of numbers for each of its {len(labels)} labels"
         raise BadInput(f"{path} must hold {wanted}, and holds {len(tables)}")
-    _check_size(path, tables[0].size)
     values = tables[0].reshape(len(labels), -1).astype(np.float64)
     for row in np.flatnonzero(~np.isfinite(values).all(axis=1)):
         raise BadInput(f"{path}: sample {row + 1} has a value that is not a finite number")

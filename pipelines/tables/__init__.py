@@ -1,6 +1,6 @@
 """Reads tables as people and spreadsheets save them, and writes tables that are safe to open."""
 
-from pipelines.tables.cells import is_total, is_value
+from pipelines.tables.cells import column_key, is_total
 from pipelines.tables.content import read_content
 from pipelines.tables.header import MissingColumn
 from pipelines.tables.reading import parse_table, read_list, read_table
@@ -10,8 +10,8 @@ from pipelines.tables.writing import write_table
 __all__ = [
     "MissingColumn",
     "Table",
+    "column_key",
     "is_total",
-    "is_value",
     "parse_table",
     "read_content",
     "read_list",

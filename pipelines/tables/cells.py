@@ -5,8 +5,19 @@ import re
 NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null")
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[+\u2212-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_FORMATTED_NUMBER = re.compile(r"[+-]?\d[\d.,'\s]*%?")
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|count|mean|average)([\s:=(]+\d.*|\s*:)?", re.I)
+
+
+def column_key(heading: str) -> str:
+    """The same for `Valid until`, `valid-until` and `VALID_UNTIL`."""
+    return re.sub(r"[\s_-]+", "_", heading.casefold())
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is meant as a number, even one such as 1,200.5 or 85% that is not read."""
+    return is_value(cell) or bool(_FORMATTED_NUMBER.fullmatch(cell))
 
 
 def is_value(cell: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice
 from statistics import median_high
 from typing import NamedTuple
 
-from pipelines.tables.cells import is_value
+from pipelines.tables.cells import column_key, is_value
 from pipelines.tables.content import MOST_COLUMNS
 from streamer.errors import BadInput
 
@@ -40,8 +40,8 @@ class Top:
         fewest_absent = list(required)
         for separator in _SEPARATORS:
             for line, row in self._rows(separator):
-                names = {cell.casefold() for cell in row}
-                absent = [column for column in required if column.casefold() not in names]
+                names = set(map(column_key, row))
+                absent = [column for column in required if column_key(column) not in names]
                 if not absent:
                     return Header(separator, line, row)
                 fewest_absent = min(fewest_absent, absent, key=len)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.tables.cells import NO_VALUE, is_total, unguarded
+from pipelines.tables.cells import NO_VALUE, column_key, is_total, looks_numeric, unguarded
 from streamer.errors import BadInput
 
 Cells = NDArray[Any]
@@ -20,7 +20,7 @@ _QUOTED_LENGTH = 40
 
 
 class Table:
-    """Cells under a header. A column is asked for by position, or by name in any letter case."""
+    """Cells under a header. A column is asked for by position, or by name: see `column_key`."""
 
     def __init__(
         self, name: str, header: list[str], cells: Cells, lines: Sequence[int], separator: str
@@ -30,7 +30,7 @@ class Table:
         self.lines = lines
         self._positions: dict[str, list[int]] = {}
         for position, column in enumerate(header):
-            self._positions.setdefault(column.casefold(), []).append(position)
+            self._positions.setdefault(column_key(column), []).append(position)
         self._cells = cells
         self._separator = separator
         self._decimal_mark = ""
@@ -39,7 +39,7 @@ class Table:
         return len(self._cells)
 
     def __contains__(self, column: str) -> bool:
-        return column.casefold() in self._positions
+        return column_key(column) in self._positions
 
     def error(self, row: int | np.integer, cause: str) -> BadInput:
         """An error that names the file and the line of a row."""
@@ -70,6 +70,10 @@ class Table:
                 raise self.error(row, f"{self.header[position] or 'the value'} is {found}")
         return values
 
+    def holds_numbers(self, column: str) -> bool:
+        """False for a column of remarks, and for an empty one."""
+        return any(map(looks_numeric, self._cells[:, self._position(column)]))
+
     def refuse_total(self, column: str | int) -> None:
         """Where any name is allowed, a last row of totals would pass for data."""
         names = self._cells[:, self._position(column)]
@@ -81,7 +85,7 @@ class Table:
         self, **added: Iterable[object]
     ) -> tuple[list[str], Iterator[Sequence[object]]]:
         """The header and rows, with these columns last, in place of any that have their names."""
-        kept = [n for n, name in enumerate(self.header) if name.casefold() not in added]
+        kept = [n for n, name in enumerate(self.header) if column_key(name) not in added]
         columns = [map(unguarded, self._cells[:, position]) for position in kept]
         header = [*(self.header[position] for position in kept), *added]
         return header, zip(*columns, *added.values(), strict=True)
@@ -89,9 +93,10 @@ class Table:
     def _position(self, column: str | int) -> int:
         if isinstance(column, int):
             return column
-        positions = self._positions.get(column.casefold(), [])
+        positions = self._positions.get(column_key(column), [])
         if len(positions) != 1:
-            raise BadInput(f"{self.name} has {len(positions) or 'no'} columns named {column!r}")
+            count = "more than one" if positions else "no"
+            raise BadInput(f"{self.name} has {count} column named {column!r}")
         return positions[0]
 
     def _with_decimal_points(self, cells: Cells) -> Cells:
@@ -115,7 +120,7 @@ class Table:
 
 def _number_or_nan(cell: str) -> float:
     try:
-        return float(cell)
+        return float(cell.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
 

@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ SAVED_AS = {
     "quoted decimal commas": 't,x,name\n"0,5",-12,Zoë\n"1,25",1300,b\n',
     "tabs": "t\tx\tname\n5e-1\t-12\tZoë\n1.25\t1300.0\tb\n",
     "title": 'Pad 3; "north,,\n\nt,x,name\n0.5,-12,Zoë\n  \n1.25,1300,b\n\n',
+    "typeset minus": "t,x,name\n0.5,\u221212,Zoë\n1.25,1300,b\n",
     "spaces": 'name , "x", t\n Zoë , "-12", 0.5\nb, 1300 , 1.25\n',
 }
 
@@ -37,7 +40,7 @@ def test_every_way_of_saving_gives_the_same_table(form, required):
     [
         (b"", "file is empty"),
         (b"t,y\n1,2\n", "no column 'x'"),
-        (b"t,x,X\n1,2,3\n", "2 columns named 'x'"),
+        (b"t,x,X\n1,2,3\n", "more than one column named 'x'"),
         (b"t,x\n1,2\n\n2,abc\n", "line 4: x is 'abc'"),
         (b"t,x\n1,2\n2\n", "line 3: x is empty"),
         (b"t,x\n1,nan\n", "line 2: x is 'nan'"),
@@ -123,3 +126,29 @@ def test_a_long_file_of_short_lines_is_read(ending):
 def test_a_wide_header_over_short_rows_cannot_fill_the_memory():
     with pytest.raises(BadInput, match="lack most of the header's 1,001 cells"):
         parse_table(b"t" + b",a" * 1000 + b"\n1" * 10_000, "t.csv", ["t"])
+
+
+def test_a_million_columns_are_refused():
+    with pytest.raises(BadInput, match="limit of 100,000 columns"):
+        parse_table(b"t" + b",a" * 1_000_000, "t.csv", ["t"])
+
+
+def test_neither_an_endless_device_nor_an_idle_pipe_is_waited_for(tmp_path):
+    with pytest.raises(BadInput, match="a line longer"):
+        read_table(Path("/dev/zero"))
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(BadInput, match="is empty"):
+        read_table(tmp_path / "pipe")
+
+
+def test_a_column_holds_numbers_even_if_they_are_spelt_wrongly():
+    content = b'Face Score,big,share,remark,blank\n1,"1,200.5",85%,seen 2,\n'
+    table = parse_table(content, "t.csv", ["face_score"])
+    assert list(filter(table.holds_numbers, table.header)) == ["Face Score", "big", "share"]
+
+
+@pytest.mark.parametrize("label", ["Total", "TOTAL:", "Grand total", "Total: 12", "Sum"])
+def test_a_last_row_of_totals_is_refused_but_a_name_like_it_is_not(label):
+    with pytest.raises(BadInput, match=r"line 3: .* looks like a total"):
+        parse_table(f"name\nguest-1\n{label}".encode(), "t.csv", ["name"]).refuse_total("name")
+    parse_table(f"name\n{label}\nTotal Care".encode(), "t.csv", ["name"]).refuse_total("name")

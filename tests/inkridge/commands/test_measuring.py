@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from inkridge.settings_file import load_modality
-from tests.command_line import run
+from tests.command_line import as_json, run
 
 
 @pytest.fixture
@@ -66,18 +66,14 @@ def test_score_explains_wrong_paths_and_methods(writers):
 
 
 def test_the_threshold_that_roc_chooses_gives_its_errors_in_evaluate(writers):
-    first = json.loads(
-        run("evaluate", "signature", writers, "--save-scores", "s.csv", "--json").stdout
-    )
+    first = as_json("evaluate", "signature", writers, "--save-scores", "s.csv")
     counts = {kind: (each["genuine"], each["impostor"]) for kind, each in first["against"].items()}
     assert (first["protocol"], counts) == ("first", {"forgery": (6, 3), "impostor": (6, 6)})
 
-    chosen = json.loads(run("roc", "s.csv", "--frr", "50%", "--json").stdout)
+    chosen = as_json("roc", "s.csv", "--frr", "50%")
     assert chosen["summary"]["eer"] == first["against"]["forgery"]["eer"]
     Path("site.toml").write_text(chosen["settings"])
-    second = json.loads(
-        run("evaluate", "signature", writers, "--config", "site.toml", "--json").stdout
-    )
+    second = as_json("evaluate", "signature", writers, "--config", "site.toml")
     point = second["against"]["forgery"]["points"][0]
     assert point["frr"]["value"] == 0.5
     assert point["threshold"] == chosen["summary"]["points"][0]["threshold"]
@@ -89,7 +85,7 @@ def test_evaluate_says_what_a_folder_should_hold(tmp_path):
 
 
 def test_inspect_knows_a_signature_and_keeps_its_picture_private(writers):
-    facts = json.loads(run("inspect", writers / "w0/0.csv", "--json").stdout)
+    facts = as_json("inspect", writers / "w0/0.csv")
     assert facts["modality"] == "signature"
     with Image.open(facts["picture"]) as picture:
         assert np.asarray(picture.convert("L")).std() > 5

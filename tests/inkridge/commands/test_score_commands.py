@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import re
 import tomllib
 from base64 import b64decode
@@ -15,7 +16,7 @@ import pytest
 from pipelines.fusion import Fusion
 from pipelines.fusion.models import METHODS
 from pipelines.tables import write_table
-from tests.command_line import run
+from tests.command_line import as_json, run
 
 
 def save(name, header, rows):
@@ -88,11 +89,11 @@ def test_fuse_gives_what_the_library_gives(method):
     genuine = np.arange(400) % 4 == 0
     scores, quality = random.normal(size=(400, 2)) + 2 * genuine[:, None], random.random((400, 2))
     scores[::7, 0] = scores[::11, 1] = quality[:, 1] = np.nan
-    header = ["id", "site", "genuine", "Face", "face_quality", "finger"]
+    header = ["id", "site", "genuine", "Face", "Face Quality", "finger"]
     columns = (range(400), ["north"] * 400, genuine, scores[:, 0], quality[:, 0], scores[:, 1])
     save("t.csv", header, zip(*columns, strict=True))
 
-    fitted = json.loads(run("fuse", "fit", "t.csv", "--method", method, "--json").stdout)
+    fitted = as_json("fuse", "fit", "t.csv", "--method", method)
     assert [matcher["name"] for matcher in fitted["matchers"]] == ["Face", "finger"]
     expected = Fusion(method).fit(scores, genuine, quality).decision_function(scores, quality)
     expected[::77] = np.nan
@@ -108,7 +109,7 @@ def test_fuse_takes_a_matrix_per_matcher_and_matches_them_by_name():
     Path("fused.csv").write_text(
         run("fuse", "apply", "fusion.json", "face.csv", "finger.csv").stdout
     )
-    summary = json.loads(run("roc", "fused.csv", "--json").stdout)["summary"]
+    summary = as_json("roc", "fused.csv")["summary"]
     assert (summary["people"], summary["genuine"], summary["impostor"]) == (20, 20, 380)
 
     np.savetxt("other.csv", np.eye(19), delimiter=",")
@@ -126,10 +127,32 @@ def test_the_largest_float_must_be_declared_a_failure(command):
 
 def test_scores_that_differ_in_their_last_digit_are_drawn():
     save("s.csv", ["kind", "score"], [[1, 0.1 + 0.2], [0, 0.3]])
-    assert json.loads(run("roc", "s.csv", "--json").stdout)["summary"]["eer"]["value"] == 0
+    assert as_json("roc", "s.csv")["summary"]["eer"]["value"] == 0
 
 
 def test_a_matcher_cannot_count_twice():
     save("s.csv", ["kind", "face"], [[1, 5], [0, 1]])
     twice = run("fuse", "fit", "s.csv", "--column", "face", "--column", "Face", status=2)
     assert "given twice" in twice.stderr
+
+
+def test_a_matrix_may_come_through_a_pipe():
+    reader, writer = os.pipe()
+    with os.fdopen(writer, "w") as pipe:
+        pipe.write("9,1\n2,8\n")
+    with os.fdopen(reader):
+        assert as_json("roc", f"/dev/fd/{reader}")["summary"]["eer"]["value"] == 0
+
+
+def test_a_matrix_with_a_column_of_totals_is_refused():
+    save("m.csv", ["", "a", "b", "Total"], [["a", 9, 1, 10], ["b", 2, 8, 10]])
+    assert "'Total' is not a template's column" in run("roc", "m.csv", status=2).stderr
+
+
+def test_an_output_keeps_its_link_and_its_privacy():
+    save("s.csv", ["kind", "face"], [[1, 5], [0, 1]])
+    Path("private.json").touch(0o600)
+    Path("link.json").symlink_to("private.json")
+    run("fuse", "fit", "s.csv", "-o", "link.json")
+    assert json.loads(Path("private.json").read_text())["matchers"] == ["face"]
+    assert Path("private.json").stat().st_mode & 0o077 == 0

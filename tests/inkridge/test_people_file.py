@@ -1,0 +1,18 @@
+import pytest
+
+from inkridge.people_file import MOST_ROWS, read_people
+from streamer.errors import BadInput
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,card\nguest-1,7\nguest-2,8\nTotal,15\n", "line 4: 'Total' looks like a total"),
+        ("name\n" + "guest\n" * (MOST_ROWS + 1), "limit of 100,000 rows"),
+    ],
+    ids=["total", "too long"],
+)
+def test_a_list_is_refused_before_anyone_is_made_of_it(tmp_path, text, cause):
+    (tmp_path / "people.csv").write_text(text)
+    with pytest.raises(BadInput, match=cause):
+        read_people(tmp_path / "people.csv")

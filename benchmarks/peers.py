@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from pipelines.evaluation.metrics import Floats
+
+NBIS_THRESHOLD = 40
+"""The score that NIST suggests for a match."""
 
 
 def dtw_distances(probe: Floats, references: Sequence[Floats]) -> list[float]:
@@ -34,3 +39,19 @@ def error_rates(genuine: Floats, impostor: Floats, fars: Sequence[float]) -> lis
         eer_stats.get_fnmr_op(fmr, fnmr, 0)[1],
         *(eer_stats.get_fmr_op(fmr, fnmr, rate)[1] for rate in fars),
     ]
+
+
+def fused(scores: Floats, is_genuine: ArrayLike) -> Floats:
+    """By scikit-learn's logistic regression, fitted on these rows."""
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression().fit(scores, is_genuine).decision_function(scores)
+
+
+def selected(values: Floats, classes: ArrayLike, count: int) -> list[int]:
+    """By scikit-learn's forward search for the nearest neighbour, with its fewest folds."""
+    from sklearn.feature_selection import SequentialFeatureSelector
+    from sklearn.neighbors import KNeighborsClassifier
+
+    search = SequentialFeatureSelector(KNeighborsClassifier(1), n_features_to_select=count, cv=2)
+    return search.fit(values, classes).get_support(indices=True).tolist()

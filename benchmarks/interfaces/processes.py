@@ -7,33 +7,41 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.interfaces.premises import Premises
 from devices.ef01.emulator import Ef01Emulator
+from streamer.tasks import in_background
 
-_MAIN = "from inkridge.cli import main; main()"
-_WITH_A_TABLET = (
-    "import os; os.environ['OPENBLAS_NUM_THREADS'] = '1'; "
-    "from devices.hid import driver, emulator; driver.system_hidapi = emulator.HidPenEmulator; "
-)
+PASSPHRASE = "for timing only"
 SETTLING_SECONDS, IDLE_SECONDS = 2, 5
 
+_MAIN = "from inkridge.__main__ import main; main()"
+_WITH_A_TABLET = (
+    "from devices.hid import driver, emulator; driver.system_hidapi = emulator.HidPenEmulator; "
+)
 
-def _environment(home: Path, **more: str) -> dict[str, str]:
+
+def variables_for(home: Path) -> dict[str, str]:
+    return {"INKRIDGE_HOME": str(home), "INKRIDGE_PASSPHRASE": PASSPHRASE}
+
+
+def _environment(variables: Mapping[str, str]) -> dict[str, str]:
     # An installed package has its bytecode.
     inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    return inherited | {"INKRIDGE_HOME": str(home), "INKRIDGE_PASSPHRASE": "for timing only"} | more
+    return {**inherited, **variables}
 
 
-def inkridge(home: Path, *arguments: object, **variables: str) -> None:
-    command = [sys.executable, "-c", _MAIN, *map(str, arguments)]
-    done = subprocess.run(command, env=_environment(home, **variables), capture_output=True)
-    if done.returncode:
-        raise RuntimeError(f"inkridge {arguments}: {(done.stdout + done.stderr).decode()}")
+def in_a_new_process(words: list[str], variables: Mapping[str, str]) -> str:
+    """What `inkridge` prints. Status 1 is an answer too, as when `doctor` misses a device."""
+    command = [sys.executable, "-c", _MAIN, *words]
+    done = subprocess.run(command, env=_environment(variables), capture_output=True, text=True)
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise RuntimeError(f"inkridge {words[0]}: {done.stdout}{done.stderr}")
+    return done.stdout
 
 
 def own_cpu_seconds() -> float:
@@ -71,7 +79,7 @@ async def gateway(premises: Premises, has_devices: bool) -> AsyncIterator[Runnin
             await stack.enter_async_context(Ef01Emulator(premises.folder / "scanner"))
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-c", _WITH_A_TABLET * has_devices + _MAIN, "run"),
-            env=_environment(premises.home.folder),
+            env=_environment(variables_for(premises.home.folder)),
             stderr=subprocess.PIPE,
         )
         log = b""
@@ -79,6 +87,8 @@ async def gateway(premises: Premises, has_devices: bool) -> AsyncIterator[Runnin
             if not (line := await process.stderr.readline()):
                 raise RuntimeError(f"the gateway did not start: {log.decode()}")
             log += line
-        stack.push_async_callback(process.communicate)
+        # A full pipe would stop the gateway.
+        await stack.enter_async_context(in_background(process.stderr.read()))
+        stack.push_async_callback(process.wait)
         stack.callback(process.terminate)
         yield RunningGateway(process.pid)

@@ -1,0 +1,99 @@
+"""The files that users would bring, all generated, at some multiple of their usual size."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.pens import as_pen_reports
+from devices.hid.emulator import DESCRIPTOR, pen_reports
+from devices.logs.hid_recorder import format_hid_recorder
+from inkridge.settings import Settings
+from streamer.samples import PenTrace, Sample
+
+FIRST_PROBE = 10
+"""Earlier attempts are references."""
+SECONDS_A_SIGNATURE = 15
+
+matcher = cache(Settings().modality)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    folder: Path
+    scale: float
+    _numbers: count = field(default_factory=count)
+    _attempts: count = field(default_factory=lambda: count(FIRST_PROBE))
+
+    def size(self, usual: int, least: int = 1) -> int:
+        return max(least, round(usual * self.scale))
+
+    def new_name(self, stem: str) -> str:
+        return f"{stem}-{next(self._numbers)}"
+
+    def new_path(self, suffix: str = "") -> Path:
+        return self.folder / f"{self.new_name('file')}{suffix}"
+
+    def references(self, modality: str, person: int) -> list[Path]:
+        return [self._sample(modality, person, n) for n in reference_attempts(modality)]
+
+    def probe(self, modality: str) -> Path:
+        """Person 0's. Each is new, or a door would deny it as a copy."""
+        return self._sample(modality, 0, next(self._attempts))
+
+    def corpus(self, modality: str, people: int, samples: int) -> Path:
+        """A folder for each person. Its files keep their usual size."""
+        folder = self.folder / f"{modality}-{people}-{samples}"
+        for person in range(0 if folder.exists() else people):
+            (own := folder / f"person-{person:03}").mkdir(parents=True)
+            for attempt in range(samples):
+                _save(matcher(modality).synthesise(person, attempt), own / str(attempt))
+        return folder
+
+    def pen_log(self, signatures: int) -> tuple[Path, int]:
+        """Person 0's signatures, and how many reports they make."""
+        traces = (matcher("signature").synthesise(0, FIRST_PROBE + n) for n in range(signatures))
+        reports = [
+            (SECONDS_A_SIGNATURE * n + t, raw)
+            for n, trace in enumerate(traces)
+            for t, raw in pen_reports(as_pen_reports(trace))
+        ]
+        (path := self.new_path(".hid")).write_text(format_hid_recorder(DESCRIPTOR, reports))
+        return path, len(reports)
+
+    def table(self, columns: dict[str, np.ndarray]) -> Path:
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        lines = (",".join(map(str, row)) for row in (columns, *rows))
+        (path := self.new_path(".csv")).write_text("\n".join(lines))
+        return path
+
+    def _sample(self, modality: str, person: int, attempt: int) -> Path:
+        sample = matcher(modality).synthesise(person, attempt)
+        return _save(sample, self.new_path(), max(self.scale, 1), zooms=modality == "palm")
+
+
+def reference_attempts(modality: str) -> range:
+    return range(matcher(modality).guided_references)
+
+
+def _save(sample: Sample, stem: Path, scale: float = 1, zooms: bool = False) -> Path:
+    """With `scale` times the points or pixels."""
+    if isinstance(sample, PenTrace):
+        rows = np.arange(len(sample.points))
+        finer = np.linspace(0, rows[-1], round(scale * rows[-1]) + 1)
+        *columns, tip = (np.interp(finer, rows, column) for column in sample.points.T)
+        table, path = np.column_stack([*columns, tip.round()]), stem.with_suffix(".csv")
+        np.savetxt(path, table, "%.4f", ",", header="t,x,y,pressure,tip", comments="")
+        return path
+    wider = scale**0.5
+    if zooms:
+        pixels = cv2.resize(sample.pixels, None, fx=wider, fy=wider)
+    else:
+        # A finger or an eye must keep its size in pixels, so the picture shows more around it.
+        margins = [(round(side * (wider - 1) / 2),) for side in sample.pixels.shape]
+        pixels = np.pad(sample.pixels, margins, "edge")
+    cv2.imwrite(str(path := stem.with_suffix(".png")), pixels)
+    return path

@@ -17,7 +17,6 @@ class Subscription:
 
     def __init__(self, kinds: tuple[type[Frame], ...], capacity: int) -> None:
         self.kinds = kinds
-        self.lost = 0
         self._capacity = capacity
         self._frames: deque[Frame] = deque()
         self._filled = asyncio.Event()
@@ -43,7 +42,6 @@ class Subscription:
 
     def offer(self, frame: Frame) -> None:
         if len(self._frames) >= self._capacity:
-            self.lost += 1
             # The marker is queued at once: the lost frames may be the last for a long time.
             count = 1
             if isinstance(newest := self._frames[-1], FramesLost):

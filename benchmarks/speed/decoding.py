@@ -1,15 +1,16 @@
 """How fast pen logs are read and decoded, and how soon a replugged pen is back."""
 
 import asyncio
-import math
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.markdown import print_table
+from benchmarks.timing import best_seconds
 from devices.driver import DriverContext
 from devices.evdev.driver import EvdevPenDriver
 from devices.evdev.emulator import EvdevPenEmulator
@@ -33,7 +34,7 @@ from streamer.frames import Capture, DeviceState, Frame
 from streamer.recording import FLUSH_SECONDS, Heading, Recorder
 from streamer.tasks import in_background
 
-SIGNATURES, POINTS, RATE, REPEATS = 200, 600, 200, 5
+SIGNATURES, POINTS, RATE = 200, 600, 200
 
 
 def signatures() -> list[tuple[float, bytes]]:
@@ -88,13 +89,9 @@ async def through_the_bus(log: Path) -> None:
     assert captures == SIGNATURES - 1
 
 
-def best_seconds(work: Callable[[], None]) -> float:
-    best = math.inf
-    for _ in range(REPEATS):
-        started = time.process_time()
-        work()
-        best = min(best, time.process_time() - started)
-    return best
+def rates(log: Path, reports: int) -> list[str]:
+    ways = (lambda: decode_only(log), lambda: asyncio.run(through_the_bus(log)))
+    return [f"{reports / best_seconds(way):,.0f}" for way in ways]
 
 
 async def seconds_until_back(driver_class: Any, device: Any) -> float:
@@ -102,10 +99,8 @@ async def seconds_until_back(driver_class: Any, device: Any) -> float:
     states: asyncio.Queue[Frame] = asyncio.Queue()
     context = DriverContext("pad", SystemClock(), states.put_nowait)
     if hasattr(device, "path"):
-        driver, plug = (
-            driver_class(driver_class.Settings(port=str(device.path)), context),
-            device.plug,
-        )
+        settings = driver_class.Settings(port=str(device.path))
+        driver, plug = driver_class(settings, context), device.plug
     else:
         driver, plug = driver_class(driver_class.Settings(), context, device), device.plug_in
     device.unplug()
@@ -131,21 +126,18 @@ async def replugging(folder: Path) -> None:
         "topaz": (TopazDriver, TopazEmulator(folder / "c")),
     }
     waits = await asyncio.gather(*(seconds_until_back(*rig) for rig in rigs.values()))
-    print("\n| driver | back after, at worst |\n|---|---|")
-    for name, seconds in zip(rigs, waits, strict=True):
-        print(f"| {name} | {seconds:.2f} s |")
+    rows = [(name, f"{seconds:.2f} s") for name, seconds in zip(rigs, waits, strict=True)]
+    print_table(["driver", "back after, at worst"], rows)
 
 
 def main() -> None:
     reports = signatures()
     with tempfile.TemporaryDirectory() as folder:
-        print(
-            "| log | reports/s, read and decoded | with the bus and segmentation |\n|---|---|---|"
+        logs = write_logs(Path(folder), reports)
+        print_table(
+            ["log", "reports a second, read and decoded", "with the bus and segmentation"],
+            ([name, *rates(log, len(reports))] for name, log in logs.items()),
         )
-        for name, log in write_logs(Path(folder), reports).items():
-            alone = best_seconds(lambda log=log: decode_only(log))
-            whole = best_seconds(lambda log=log: asyncio.run(through_the_bus(log)))
-            print(f"| {name} | {len(reports) / alone:,.0f} | {len(reports) / whole:,.0f} |")
         asyncio.run(replugging(Path(folder)))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks.markdown import print_table
 from devices.ef01.emulator import Ef01Emulator
 from tests.inkridge.sensors.site import site
 from tests.mosquitto import Mosquitto
@@ -22,9 +23,10 @@ REPEATS = 7
 DOORS = 12
 
 
-async def measure(
-    name: str, prepare: Callable[[], Awaitable[Any]], act: Callable[[], Awaitable[Any]]
-) -> None:
+Step = Callable[[], Awaitable[Any]]
+
+
+async def median_and_slowest(prepare: Step, act: Step) -> list[str]:
     seconds = []
     for repeat in range(REPEATS):
         await prepare()
@@ -33,7 +35,7 @@ async def measure(
         started = time.monotonic()
         await act()
         seconds.append(time.monotonic() - started)
-    print(f"| {name} | {median(seconds):.2f} s | {max(seconds):.2f} s |", flush=True)
+    return [f"{median(seconds):.2f} s", f"{max(seconds):.2f} s"]
 
 
 async def run(folder: Path, broker: Mosquitto) -> None:
@@ -41,21 +43,21 @@ async def run(folder: Path, broker: Mosquitto) -> None:
     sensors = [Ef01Emulator(folder / name) for name in names]
     front = sensors[0]
     async with site(broker, *sensors, poll_seconds=0.05) as here:
-        await here.enroll("Ada")
+        await here.enroll("guest-1")
         station = here.rig.gateway.stations["front-finger"]
-        picture = here.picture("Ada", 10)
+        picture = here.picture("guest-1", 10)
 
         async def touch() -> None:
-            front.press("Ada", picture)
+            front.press("guest-1", picture)
             assert (await here.rig.decision())["result"] == "granted"
 
         async def admit() -> None:
-            await here.call("people.enable", person="Ada")
+            await here.call("people.enable", person="guest-1")
             drivers = here.rig.gateway.sensors.drivers.values()
             await until(lambda: all(driver.report.held for driver in drivers))
 
         async def revoke() -> None:
-            await here.call("people.disable", person="Ada")
+            await here.call("people.disable", person="guest-1")
             await until(lambda: not any(sensor.slots for sensor in sensors))
             await here.settle()
 
@@ -67,12 +69,17 @@ async def run(folder: Path, broker: Mosquitto) -> None:
             front.plug()
             await until(lambda: station.state.online)
 
-        print("| R503 at 57600 baud | Median | Slowest |\n|---|---|---|")
-        await measure("Finger down to decision received", front.lift, touch)
-        await front.lift()
-        await measure(f"Revocation to deleted in {DOORS} sensors", admit, revoke)
-        await measure(f"Admission to written and read back in {DOORS} sensors", revoke, admit)
-        await measure("Plugged in to online", unplug, plug)
+        waits = {
+            "Finger down to decision received": (front.lift, touch),
+            f"Revocation to deleted in {DOORS} sensors": (admit, revoke),
+            f"Admission to written and read back in {DOORS} sensors": (revoke, admit),
+            "Plugged in to online": (unplug, plug),
+        }
+        rows = []
+        for name, steps in waits.items():
+            await front.lift()
+            rows.append([name, *await median_and_slowest(*steps)])
+    print_table(["R503 at 57600 baud", "Median", "Slowest"], rows)
 
 
 def main() -> None:

@@ -23,10 +23,6 @@ class Framer(ABC, Generic[Packet]):
         self.skipped = 0
         """How many bytes so far belonged to no packet."""
 
-    @property
-    def pending(self) -> int:
-        return len(self._buffer)
-
     def feed(self, data: bytes) -> list[Packet]:
         buffer = self._buffer
         buffer += data

@@ -1,6 +1,5 @@
 """Runs a scanner's driver under its supervisor, and keeps what it emits."""
 
-import asyncio
 from contextlib import asynccontextmanager
 
 import cv2
@@ -11,6 +10,7 @@ from devices.supervisor import supervise
 from streamer.clock import SystemClock
 from streamer.frames import DeviceState
 from streamer.samples import GreyImage
+from streamer.tasks import in_background
 from tests.rig import until
 
 
@@ -43,10 +43,6 @@ class Running:
 
     @asynccontextmanager
     async def supervised(self):
-        task = asyncio.create_task(supervise(self.driver))
-        try:
+        async with in_background(supervise(self.driver)):
             yield self
-        finally:
-            task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
         assert not [state for state in self.states if "driver error" in state.detail]

@@ -77,15 +77,15 @@ async def test_twelve_sensors_follow_and_a_full_one_is_named(campus, tmp_path, m
         await until(lambda: all(driver.report for driver in drivers))
         await until(lambda: campus.sql("SELECT count(report) FROM gateways") == [(3,)])
         desk, far = Sensors(rigs[0], sensors), Sensors(rigs[2], sensors)
-        assert (await desk.enroll("Ada", "d0"))["warnings"] == []
+        assert (await desk.enroll("guest-1", "d0"))["warnings"] == []
         await until(lambda: all(len(driver.report.held) == 1 for driver in drivers))
-        [warning] = (await desk.enroll("Bo", "d0"))["warnings"]
+        [warning] = (await desk.enroll("guest-2", "d0"))["warnings"]
         assert warning.startswith("door d11: the sensor d11-finger is full")
-        assert await far.opens_for("Ada", "d11")
-        await desk.call("people.erase", person="Bo")
-        await desk.call("people.disable", person="Ada")
+        assert await far.opens_for("guest-1", "d11")
+        await desk.call("people.erase", person="guest-2")
+        await desk.call("people.disable", person="guest-1")
         await until(lambda: not any(sensor.slots for sensor in sensors))
-        assert not await far.opens_for("Ada", "d11")
+        assert not await far.opens_for("guest-1", "d11")
 
 
 @pytest.mark.soak

@@ -29,7 +29,7 @@ async def test_a_slow_reader_loses_only_its_own_frames_and_is_told():
         for time in range(1000):
             bus.publish(Tick("a", time))
         assert await drain(slow) == [Tick("a", 0), Tick("a", 1), FramesLost("a", 999, 998)]
-        assert (slow.lost, quick.lost, len(quick)) == (998, 0, 1000)
+        assert len(quick) == 1000
 
 
 async def test_a_limited_wait_gives_a_frame_if_there_is_one_and_else_none():

@@ -94,5 +94,5 @@ def test_mutated_input_is_bounded_and_invents_nothing(codec, packets, longest):
         for packet in decoder.feed(data):
             assert codec.encode(packet) in recent
             decoded += 1
-        assert decoder.pending < longest
+        assert len(decoder._buffer) < longest
     assert decoded > count / 4

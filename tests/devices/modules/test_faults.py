@@ -28,7 +28,7 @@ from tests.parts import rounds
 from tests.rig import until
 
 every_protocol = pytest.mark.parametrize("kind", PROTOCOLS)
-PEOPLE = ["ada", "bo"]
+PEOPLE = ["guest-1", "guest-2"]
 FAST_SEARCH, SET_PASSWORD = 0x1B, 0x12
 
 
@@ -47,19 +47,19 @@ def is_close(capture, rig, image):
 
 async def test_search_follows_extraction_and_a_junk_slot_is_ignored(tmp_path):
     async with Rig(tmp_path, "R503", PEOPLE).running() as rig:
-        assert (await rig.touch("bo")).enrolment == "bo"
+        assert (await rig.touch("guest-2")).enrolment == "guest-2"
         commands = list(rig.sensor.commands)
         assert commands[commands.index(Command.SEARCH) - 1] == Command.EXTRACT
         rig.sensor.inject(Command.SEARCH, instead(frame("07 0007 09 01EE 0000 0106")))
-        assert (await rig.touch("bo")).enrolment is None
+        assert (await rig.touch("guest-2")).enrolment is None
         rig.sensor.inject(Command.SEARCH, instead(frame("07 0007 09 0001 0000 0018")))
-        assert (await rig.touch("bo")).enrolment is None
+        assert (await rig.touch("guest-2")).enrolment is None
 
 
 async def test_fast_search_is_not_used_and_a_short_error_reply_is_read(tmp_path):
     async with Rig(tmp_path, "R503", PEOPLE).running() as rig:
         rig.sensor.inject(Command.SEARCH, instead(frame("07 0003 01 000B")))
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
         assert FAST_SEARCH not in rig.sensor.commands
 
 
@@ -69,7 +69,7 @@ async def test_a_hung_module_is_reported_and_recovers(tmp_path, kind):
         rig.sensor.hung = True
         await rig.offline_because("does not answer")
         rig.sensor.hung = False
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
 
 
 async def test_the_password_is_verified_again_after_a_restart(tmp_path):
@@ -77,7 +77,7 @@ async def test_the_password_is_verified_again_after_a_restart(tmp_path):
     rig.sensor.password = 0x1234
     async with rig.running():
         rig.sensor.power_up()
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
         assert all(state.online for state in rig.states)
         for command in (Command.CAPTURE, Command.READ_PARAMETERS):
             rig.sensor.inject(command, instead(frame("07 0003 21 002B")))
@@ -90,7 +90,7 @@ async def test_the_password_is_verified_again_after_a_restart(tmp_path):
 async def test_noise_before_a_reply_costs_no_retry(tmp_path, noise):
     async with Rig(tmp_path, "R503", PEOPLE).running() as rig:
         rig.sensor.inject(Command.SEARCH, lambda reply: noise + reply)
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
         assert rig.sensor.commands.count(Command.SEARCH) == 1
 
 
@@ -98,7 +98,7 @@ async def test_an_extra_reply_does_not_put_the_rest_one_behind(tmp_path):
     async with Rig(tmp_path, "AS608", PEOPLE).running() as rig:
         doubled = frame("07 0003 01 000B") + frame("07 0005 00 00FF 010B")
         rig.sensor.inject(Command.MATCH, instead(doubled))
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
         assert (await rig.touch("stranger")).enrolment is None
 
 
@@ -110,7 +110,7 @@ async def test_a_module_without_a_ring_is_not_asked_to_light_it(tmp_path, answer
     async with rig.running():
         rig.sensor.commands.clear()
         rig.driver.show(Feedback("prompt"))
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
         assert Command.RING_LED not in rig.sensor.commands
 
 
@@ -118,7 +118,7 @@ async def test_a_picture_that_lost_a_byte_is_fetched_again(tmp_path):
     async with Rig(tmp_path, "AS608", mode="host").running() as rig:
         lost = 12 + 100 * 139 + 50
         rig.sensor.inject(Command.UPLOAD_IMAGE, lambda sent: sent[:lost] + sent[lost + 1 :])
-        assert is_close(await rig.touch("ada", texture(1)), rig, texture(1))
+        assert is_close(await rig.touch("guest-1", texture(1)), rig, texture(1))
         assert rig.sensor.commands.count(Command.UPLOAD_IMAGE) == 2
 
 
@@ -127,14 +127,14 @@ async def test_packets_are_not_rows(tmp_path, packet_size):
     rig = Rig(tmp_path, "R503", mode="host")
     rig.sensor.packet_size = packet_size
     async with rig.running():
-        assert is_close(await rig.touch("ada", texture(1)), rig, texture(1))
+        assert is_close(await rig.touch("guest-1", texture(1)), rig, texture(1))
 
 
 @pytest.mark.parametrize("side", [192, 160])
 async def test_the_picture_size_is_inferred_or_refused(tmp_path, side):
     model = replace(AS608, window=Window(side, side, 508))
     async with Rig(tmp_path, "AS608", model=model, mode="host").running() as rig:
-        result = await rig.touch("ada", texture(1))
+        result = await rig.touch("guest-1", texture(1))
     assert (
         result.sample.pixels.shape == (192, 192) if side == 192 else result.code == "unknown_size"
     )
@@ -153,18 +153,18 @@ async def test_an_endless_template_is_cut_off_and_the_door_stays_open(tmp_path):
     for _ in range(MOST_FAILURES):
         rig.sensor.inject(Command.UPLOAD_TEMPLATE, lambda sent: sent[:12] + endless)
     async with rig.running():
-        assert (await rig.touch("bo")).enrolment == "bo"
+        assert (await rig.touch("guest-2")).enrolment == "guest-2"
         assert all(state.online for state in rig.states)
 
 
 async def test_a_module_that_takes_no_pictures_still_serves_its_door(tmp_path):
-    rig = Rig(tmp_path, "AS608", ["bo"])
-    rig.roster.copies["ada"], rig.roster.pictures["ada"] = None, [texture(1)]
+    rig = Rig(tmp_path, "AS608", ["guest-2"])
+    rig.roster.copies["guest-1"], rig.roster.pictures["guest-1"] = None, [texture(1)]
     for _ in range(MOST_FAILURES):
         rig.sensor.inject(Command.DOWNLOAD_IMAGE, instead(frame("07 0003 01 000B")))
     async with rig.running():
-        assert rig.driver.report.left_out == {"ada": "unsuitable"}
-        assert (await rig.touch("bo")).enrolment == "bo"
+        assert rig.driver.report.left_out == {"guest-1": "unsuitable"}
+        assert (await rig.touch("guest-2")).enrolment == "guest-2"
 
 
 async def test_an_import_whose_last_checksum_is_lost_is_repeated(tmp_path):
@@ -179,10 +179,10 @@ async def test_an_import_whose_last_checksum_is_lost_is_repeated(tmp_path):
             receive(data)
 
         rig.sensor.receive = lose_last_checksum
-        rig.allow("ada")
+        rig.allow("guest-1")
         await rig.settle()
         assert rig.sensor.commands.count(Command.STORE) == 2
-        assert rig.holds() == rig.templates("ada")
+        assert rig.holds() == rig.templates("guest-1")
 
 
 async def test_a_wrong_password_is_named_and_never_changed(tmp_path):
@@ -206,10 +206,10 @@ async def test_a_swapped_sensor_opens_nothing_and_learns_nothing(tmp_path, kind)
         rig.sensor.inject(Command.CAPTURE if kind == "R503" else gt.Command.CAPTURE, swap)
         rig.sensor.press("intruder")
         await rig.offline_because("not paired")
-        rig.allow("cy")
+        rig.allow("guest-3")
         await rig.polled(1)
         assert not rig.frames
-        assert rig.holds() == rig.templates("ada", "intruder")
+        assert rig.holds() == rig.templates("guest-1", "intruder")
 
 
 @every_protocol
@@ -239,15 +239,15 @@ async def test_sunlight_backs_off_and_a_finger_still_works(tmp_path, kind):
 
 async def test_a_gt_error_is_never_a_slot(tmp_path):
     async with Rig(tmp_path, "GT-521F52").running() as rig:
-        rig.sensor.slots = {200: rig.sensor.template_of("ada")}
-        rig.allow("ada")
+        rig.sensor.slots = {200: rig.sensor.template_of("guest-1")}
+        rig.allow("guest-1")
         await rig.settle()
         rig.sensor.inject(gt.Command.IDENTIFY, instead(bytes.fromhex("55AA01000810000031004901")))
         assert (await rig.touch("stranger")).enrolment is None
 
 
 @every_protocol
-@pytest.mark.parametrize("finger", ["stranger", "ada"])
+@pytest.mark.parametrize("finger", ["stranger", "guest-1"])
 async def test_a_sound_reply_that_names_another_slot_grants_nothing(tmp_path, kind, finger):
     async with Rig(tmp_path, kind, PEOPLE).running() as rig:
         if kind == "R503":
@@ -268,7 +268,7 @@ async def test_a_stale_success_does_not_revive_the_last_visitor(tmp_path, kind, 
         "GT-511C3": (gt.Command.CAPTURE, gt.encode(gt.Message(gt.Command.ACK))),
     }[kind]
     async with Rig(tmp_path, kind, PEOPLE, mode=mode, reply_seconds=0.5).running() as rig:
-        await rig.touch("ada", texture(1))
+        await rig.touch("guest-1", texture(1))
         if is_hidden:
             # A timeout, then a late success while the true "no finger" is lost.
             rig.sensor.inject(capture, lambda reply: b"")
@@ -290,7 +290,7 @@ async def test_gt_answers_one_behind_do_not_name_slot_zero(tmp_path):
         rig.sensor.inject(gt.Command.IDENTIFY, one_behind)
         rig.sensor.inject(gt.Command.VERIFY, one_behind)
         rig.sensor.inject(gt.Command.OPEN, lambda reply: b"".join(behind) + reply)
-        assert (await rig.touch("bo")).enrolment == "bo"
+        assert (await rig.touch("guest-2")).enrolment == "guest-2"
 
 
 async def test_a_late_information_block_is_not_taken_for_a_picture(tmp_path):
@@ -298,13 +298,13 @@ async def test_a_late_information_block_is_not_taken_for_a_picture(tmp_path):
         garbled = gt.encode(gt.Message(gt.Command.NACK, gt.Error.COMMUNICATION))
         rig.sensor.inject(gt.Command.GET_IMAGE, instead(garbled))
         rig.sensor.inject(gt.Command.OPEN, lambda reply: 2 * reply)
-        assert is_close(await rig.touch("ada", texture(1)), rig, texture(1))
+        assert is_close(await rig.touch("guest-1", texture(1)), rig, texture(1))
 
 
 @every_protocol
 async def test_a_finger_held_through_a_reconnect_is_one_attempt(tmp_path, kind):
     async with Rig(tmp_path, kind, PEOPLE).running() as rig:
-        rig.sensor.press("ada")
+        rig.sensor.press("guest-1")
         await rig.next_frame()
         await rig.replug()
         await rig.polled(20)
@@ -325,7 +325,7 @@ async def test_a_gt_light_blinks_and_stays_on(tmp_path):
     async with Rig(tmp_path, "GT-511C3", PEOPLE).running() as rig:
         rig.sensor.commands.clear()
         rig.driver.show(Feedback("denied"))
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
         assert rig.sensor.commands.count(gt.Command.LIGHT) == 6
 
 
@@ -348,7 +348,7 @@ async def test_a_module_behind_a_socket_bridge(tmp_path, kind):
         sensor = rig.sensor
         async with sensor, open_link(str(sensor.path), sensor.baud) as link, rig.supervised():
             await rig.settle()
-            assert (await rig.touch("bo")).enrolment == "bo"
+            assert (await rig.touch("guest-2")).enrolment == "guest-2"
 
 
 @pytest.mark.soak
@@ -367,7 +367,7 @@ async def test_unplugging_leaks_nothing(tmp_path, kind, monkeypatch):
         descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
         return descriptors, threading.active_count(), tracemalloc.get_traced_memory()[0]
 
-    async with Rig(tmp_path, kind, ["ada"]).running() as rig:
+    async with Rig(tmp_path, kind, ["guest-1"]).running() as rig:
         tracemalloc.start()
         try:
             before, after = await cycles(5), await cycles(rounds(15, 1000))
@@ -377,4 +377,4 @@ async def test_unplugging_leaks_nothing(tmp_path, kind, monkeypatch):
         assert after[1] <= before[1]
         # The interpreter's own caches take up to half of this.
         assert after[2] - before[2] < 200_000
-        assert (await rig.touch("ada")).enrolment == "ada"
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"

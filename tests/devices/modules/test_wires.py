@@ -50,21 +50,21 @@ class Person:
 @every_protocol
 @every_wire
 async def test_filling_matching_and_revoking(tmp_path, kind, wire):
-    async with Rig(tmp_path, kind, ["ada", "bo"], WIRES[wire]).running() as rig:
-        assert rig.holds() == rig.templates("ada", "bo")
-        assert (await rig.touch("bo")).enrolment == "bo"
+    async with Rig(tmp_path, kind, ["guest-1", "guest-2"], WIRES[wire]).running() as rig:
+        assert rig.holds() == rig.templates("guest-1", "guest-2")
+        assert (await rig.touch("guest-2")).enrolment == "guest-2"
         assert (await rig.touch("stranger")).enrolment is None
-        rig.allow("ada")
+        rig.allow("guest-1")
         await rig.settle()
-        assert rig.holds() == rig.templates("ada")
-        assert (await rig.touch("bo")).enrolment is None
+        assert rig.holds() == rig.templates("guest-1")
+        assert (await rig.touch("guest-2")).enrolment is None
 
 
 @every_protocol
 @every_wire
 async def test_host_mode_uploads_the_picture(tmp_path, kind, wire):
     async with Rig(tmp_path, kind, wire=WIRES[wire], mode="host").running() as rig:
-        frame = await rig.touch("ada", texture(1))
+        frame = await rig.touch("guest-1", texture(1))
     window = rig.sensor.model.window
     assert isinstance(frame, Capture)
     assert frame.sample.dpi == window.dpi
@@ -79,18 +79,18 @@ async def test_enrolment_gives_a_template_and_pictures(tmp_path, kind, wire):
         made = None
         while made is None:
             try:
-                made = await Person(rig, "ada").enrol()
+                made = await Person(rig, "guest-1").enrol()
             except DeviceFault:
                 assert wire != "clean"
                 await rig.settle()
-    assert made.template == rig.sensor.template_of("ada")
+    assert made.template == rig.sensor.template_of("guest-1")
     assert len(made.images) == (2 if kind == "R503" else 3)
 
 
 @every_protocol
 @every_wire
 async def test_pairing_erases_and_fills(tmp_path, kind, wire):
-    rig = Rig(tmp_path, kind, ["ada"], WIRES[wire])
+    rig = Rig(tmp_path, kind, ["guest-1"], WIRES[wire])
     rig.sensor.slots[7] = rig.sensor.template_of("intruder")
     async with rig.running(ready=False):
         await rig.offline_because("not paired")
@@ -98,27 +98,27 @@ async def test_pairing_erases_and_fills(tmp_path, kind, wire):
             await until(lambda: rig.driver.connected)
             await asyncio.gather(rig.driver.pair(), return_exceptions=True)
         await rig.settle()
-        assert rig.holds() == rig.templates("ada")
+        assert rig.holds() == rig.templates("guest-1")
 
 
 @every_wire
 async def test_a_template_is_made_from_pictures(tmp_path, wire):
     small = replace(R503, window=Window(96, 96, 508))
     rig = Rig(tmp_path, "R503", wire=WIRES[wire], model=small)
-    rig.roster.copies["ada"] = None
-    rig.roster.pictures["ada"] = [texture(1), texture(2)]
-    for picture in rig.roster.pictures["ada"]:
-        rig.sensor.introduce("ada", picture)
+    rig.roster.copies["guest-1"] = None
+    rig.roster.pictures["guest-1"] = [texture(1), texture(2)]
+    for picture in rig.roster.pictures["guest-1"]:
+        rig.sensor.introduce("guest-1", picture)
     async with rig.running():
-        assert (await rig.touch("ada")).enrolment == "ada"
-    assert set(rig.roster.saved.values()) == rig.templates("ada")
+        assert (await rig.touch("guest-1")).enrolment == "guest-1"
+    assert set(rig.roster.saved.values()) == rig.templates("guest-1")
 
 
 @pytest.mark.soak
 @every_protocol
 async def test_a_ruined_link_never_names_the_wrong_person(tmp_path, kind):
     wire = Wire(loss=0.05, corruption=0.08, lateness=0.08, longest_delay=0.05, seed=3)
-    people = ["ada", "bo", "cy"]
+    people = ["guest-1", "guest-2", "guest-3"]
     async with Rig(tmp_path, kind, people, wire, reply_seconds=0.015).running() as rig:
         for press in range(rounds(6, 60)):
             finger = "stranger" if press % 2 else people[press // 2 % 3]

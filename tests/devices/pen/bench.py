@@ -1,7 +1,7 @@
 """Runs a pen driver under its supervisor, and collects what it emits."""
 
 import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +10,7 @@ from devices.driver import DriverContext
 from devices.supervisor import supervise
 from streamer.clock import SystemClock
 from streamer.frames import DeviceState, PenFrame
+from streamer.tasks import in_background
 
 
 def scribble(count=40, rate=200):
@@ -68,10 +69,5 @@ class Bench:
 
     @asynccontextmanager
     async def running(self, driver):
-        task = asyncio.create_task(supervise(driver))
-        try:
+        async with in_background(supervise(driver)):
             yield driver
-        finally:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task

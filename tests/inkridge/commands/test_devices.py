@@ -1,13 +1,10 @@
-import json
-
 import pytest
-from click.testing import CliRunner
 
 from devices import serial_link
 from devices.evdev.emulator import EvdevPenEmulator
 from devices.evdev.kernel import InputKernel
-from inkridge.cli import main
 from inkridge.settings_file import load_settings
+from tests.command_line import as_json, run
 
 HOSTILE = 'S"\n[doors.evil]\x7f\\'
 
@@ -25,19 +22,18 @@ def plugged_in(tmp_path, monkeypatch):
 def test_what_it_prints_can_be_pasted_whatever_a_device_calls_itself(tmp_path):
     config = tmp_path / "settings.toml"
     config.write_text('[doors.lab]\n[devices.device-1]\ndriver = "hid"\n')
-    printed = CliRunner().invoke(main, ["devices", "--config", str(config)]).stdout
+    printed = run("devices", "--config", config).stdout
     config.write_text(config.read_text() + printed)
     settings = load_settings(config)
     chosen = [settings.driver(name)[1] for name in settings.devices]
     assert list(settings.doors) == ["lab"]
     assert [getattr(keys, "serial", "") for keys in chosen].count(HOSTILE) == 1
-    assert [getattr(keys, "port", "") for keys in chosen].count(
-        str(tmp_path / "by-id/usb-adapter")
-    ) == 1
+    ports = [getattr(keys, "port", "") for keys in chosen]
+    assert ports.count(str(tmp_path / "by-id/usb-adapter")) == 1
     assert 'or driver = "topaz"' in printed
     assert "# Problem: no permission" in printed
 
 
 def test_json_has_an_entry_for_each_driver():
-    found = json.loads(CliRunner().invoke(main, ["devices", "--json"]).stdout)
+    found = as_json("devices")
     assert {entry["driver"] for entry in found} >= {"evdev", "wacom-iv", "isdv4", "topaz", "ef01"}

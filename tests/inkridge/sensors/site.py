@@ -7,7 +7,7 @@ import msgspec
 from devices.ef01.emulator import Ef01Emulator
 from tests.rig import rig, settings_for, until
 
-FINGERS = {"Ada": 1, "Bo": 2, "stranger": 3}
+FINGERS = {"guest-1": 1, "guest-2": 2, "stranger": 3}
 
 
 class Site:

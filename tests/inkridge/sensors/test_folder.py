@@ -13,7 +13,7 @@ path = "scans"
 
 async def test_a_picture_in_the_watched_folder_is_decided(mosquitto, home):
     async with rig(settings_for(mosquitto, FOLDER)) as running:
-        await running.enroll("Ada", "fingerprint", 1)
+        await running.enroll("guest-1", "fingerprint", 1)
         await until(lambda: running.gateway.stations["scanner"].state.online)
         scan = home / "scans" / "scan.png"
         for finger, reason in ((1, "match"), (2, "no_match")):

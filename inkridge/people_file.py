@@ -1,6 +1,7 @@
 """Reads a list of people, as a spreadsheet saves it."""
 
 import re
+import string
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import cache
@@ -76,7 +77,11 @@ def read_people(path: Path) -> list[dict[str, Any]]:
         raise BadInput(f"{path} has more than the limit of {MOST_ROWS:,} rows")
     _refuse_unknown_columns(table)
     table.refuse_total("name")
-    people: list[dict[str, Any]] = [{"name": name} for name in table.text("name", missing=False)]
+    people: list[dict[str, Any]] = []
+    for row, name in enumerate(table.text("name", missing=False)):
+        if not name.strip(string.punctuation):
+            raise table.error(row, f"{name[:40]!r} is not a name: remove the row")
+        people.append({"name": name})
     for key in filter(table.__contains__, PARSERS):
         parse = cache(PARSERS[key])  # Dates are slow to read, and repeat.
         for row, text in enumerate(table.text(key)):

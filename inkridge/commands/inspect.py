@@ -1,5 +1,6 @@
 """`inkridge inspect`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -149,7 +150,7 @@ def _save_skeleton(
         raise BadInput("--skeleton needs a picture of a fingerprint")
     if path.suffix.lower() != ".svg":
         raise BadInput(f"{path} must end in .svg")
-    if path.resolve() == picture.resolve():
+    if os.path.realpath(path) == os.path.realpath(picture):
         raise BadInput(f"{path} is the picture of the steps too: give --skeleton another name")
     method = modality.settings.method
     drawing = skeleton_svg(sample, method if method in RIDGE_SOURCES else "curves")

@@ -1,5 +1,6 @@
 """What the commands that work on files of samples and scores share."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -55,7 +56,8 @@ def writing(output: Path, mode: int = ORDINARY) -> Iterator[IO[bytes]]:
     if output.is_file():
         mode &= output.stat().st_mode
     is_device = output.exists() and not output.is_file()  # Such as /dev/null.
-    with output.open("wb") if is_device else replacing(output.resolve(), mode) as stream:
+    target = Path(os.path.realpath(output))
+    with output.open("wb") if is_device else replacing(target, mode) as stream:
         yield stream
 
 

@@ -56,7 +56,12 @@ class Fusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, scores: ArrayLike, quality: ArrayLike | None, reset: bool
     ) -> tuple[Floats, Floats]:
         table = validate_data(
-            self, scores, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
+            self,
+            scores,
+            reset=reset,
+            dtype=np.float64,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=0,
         )
         unknown = np.broadcast_to(np.nan, table.shape)
         qualities = unknown if quality is None else np.asarray(quality, np.float64)

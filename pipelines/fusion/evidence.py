@@ -4,6 +4,7 @@ from typing import Self
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pipelines.evaluation.metrics import Curve, Floats
 from pipelines.fusion.logistic import fit_likelihood_ratio
@@ -15,6 +16,7 @@ _SMOOTHNESS = 20.0
 _SHRINKAGE = 0.3
 _LEAST_SLOPE = 0.01
 _BINS_PER_KNOT = 16
+_MAGNIFIER = 2.0**200
 
 
 class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,7 +30,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a curve needs a ratio for each of its rising scores")
 
     def __call__(self, scores: Floats) -> Floats:
-        return np.where(np.isnan(scores), np.nan, np.interp(scores, self.scores, self.ratios))
+        return np.where(np.isnan(scores), np.nan, _interpolated(scores, self.scores, self.ratios))
 
     @classmethod
     def fit(cls, genuine: Floats, impostor: Floats) -> Self:
@@ -41,13 +43,9 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return cls([-score for score in mirrored.scores[::-1]], mirrored.ratios[::-1])
         knots, rarities = _rarity_scale(impostor, genuine)
         edges = np.arange((len(knots) - 1) * _BINS_PER_KNOT + 1) / _BINS_PER_KNOT
-        counts = [
-            np.bincount(
-                np.rint(np.interp(side, knots, np.arange(len(knots))) * _BINS_PER_KNOT).astype(int),
-                minlength=len(edges),
-            ).astype(float)
-            for side in (genuine, impostor)
-        ]
+        knot_bins = np.arange(len(knots)) * _BINS_PER_KNOT
+        bins = (np.rint(_interpolated(side, knots, knot_bins)) for side in (genuine, impostor))
+        counts = [np.bincount(side.astype(int), minlength=len(edges)) * 1.0 for side in bins]
         # The coefficients are the ratio at the first knot, then the slope of each stretch.
         stretches = np.clip(edges[:, None] - np.arange(len(knots) - 1), 0, 1) * np.diff(rarities)
         features = np.column_stack([np.ones(len(edges)), stretches])
@@ -58,6 +56,12 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             features, counts[0], counts[1], penalty, np.maximum(lowest, 0), lowest
         )
         return cls(knots.tolist(), (features[::_BINS_PER_KNOT] @ fitted).tolist())
+
+
+def _interpolated(scores: Floats, knots: ArrayLike, values: ArrayLike) -> Floats:
+    """Magnified, since the slope between probabilities such as 1e-310 would overflow."""
+    magnified = np.multiply(knots, _MAGNIFIER)
+    return np.interp(scores * _MAGNIFIER, magnified, np.asarray(values, np.float64))
 
 
 def _rarity_scale(impostor: Floats, genuine: Floats) -> tuple[Floats, Floats]:
@@ -71,10 +75,7 @@ def _rarity_scale(impostor: Floats, genuine: Floats) -> tuple[Floats, Floats]:
     # An exponential tail: each mean excess further out is e times rarer.
     start = knots[max(len(knots) - 2, 0)]
     beyond = ranked[ranked > start]
-    step = (
-        (beyond - start).mean() if len(beyond) else np.abs(genuine - start).mean() / _EXTRAPOLATED
-    )
+    step = (beyond - start).mean() if len(beyond) else abs(genuine - start).mean() / _EXTRAPOLATED
     further = np.arange(1, _EXTRAPOLATED + 1)
-    return np.append(knots, knots[-1] + (step or 1) * further), np.append(
-        rarities, rarities[-1] + further
-    )
+    tail = knots[-1] + (step or 1) * further
+    return np.append(knots, tail), np.append(rarities, rarities[-1] + further)

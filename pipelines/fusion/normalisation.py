@@ -9,6 +9,9 @@ import numpy as np
 from pipelines.evaluation.metrics import Curve, Floats, acquired
 from pipelines.fusion.logistic import fit_likelihood_ratio
 
+_BOUNDLESS = 1e200
+"""The width for a matcher whose scores never varied, so that no later score of it counts."""
+
 
 class Scale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Measures a score from `centre`, in one width below it and another above it.
@@ -33,7 +36,8 @@ class Scale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def _even(centre: float, width: float) -> Scale:
-    return Scale(float(centre), float(width) or 1.0, float(width) or 1.0)
+    width = float(width) or _BOUNDLESS
+    return Scale(float(centre), width, width)
 
 
 def _deviation(scores: Floats) -> float:

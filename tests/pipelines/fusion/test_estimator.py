@@ -107,13 +107,20 @@ def test_tiny_tied_and_separated_tables_give_finite_scores(method, rows, first):
     assert np.isfinite(fusion.decision_function([*scores, (1e9, -1e9)])).all()
 
 
-@pytest.mark.parametrize("unit", [1e-200, 1e90])
+@pytest.mark.parametrize("unit", [1e-310, 1e-200, 1e90])
 @pytest.mark.parametrize("method", METHODS)
 def test_the_unit_of_the_scores_does_not_matter(method, unit):
     scores, genuine = normal(0)[0][::20], GENUINE[::20]
     expected = Fusion(method).fit(scores, genuine).decision_function(scores)
     fused = Fusion(method).fit(scores * unit, genuine).decision_function(scores * unit)
     np.testing.assert_allclose(fused, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["likelihood", "sigmoid", "min-max", "z-score"])
+def test_a_matcher_that_never_varied_cannot_carry_an_impostor(method):
+    scores, genuine = normal(0)[0][::20], GENUINE[::20]
+    fusion = Fusion(method).fit(np.column_stack([scores, np.ones(len(scores))]), genuine)
+    assert fusion.predict([[0, 0, 0, 1000], [*SHIFTS, 1]]).tolist() == [False, True]
 
 
 def test_scikit_learn_can_clone_pickle_pipe_and_search_it():

@@ -11,28 +11,21 @@ from functools import partial
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from devices.hid.driver import HidPenDriver
 from devices.hid.emulator import DESCRIPTOR, HidPenEmulator, pen_reports
 from devices.logs.hid_recorder import format_hid_recorder
-from inkridge.cli import main
 from inkridge.store.encoding import encode_sample
 from pipelines.signature.modality import Signature
 from streamer.clock import ManualClock
 from streamer.frames import PenFrame, Tick
+from tests.command_line import run
 from tests.parts import real_data
 from tests.rig import ONE_DOOR, rig, settings_for
 
 WRITERS = (1, 2, 3, 4)
 REFERENCES, PROBES = range(1, 6), range(6, 41)
 PAUSE = 10.0
-
-
-def run(*arguments):
-    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 async def test_svc2004_from_pen_bytes_to_signed_decisions(mosquitto, tmp_path):
@@ -90,10 +83,11 @@ async def test_svc2004_from_pen_bytes_to_signed_decisions(mosquitto, tmp_path):
     rows = ["references,probe"]
     for writer, number in trials:
         name = f"{writer}-{number}"
-        (tmp_path / f"{name}.csv").write_text(run("decode", tmp_path / f"{name}.hid"))
+        (tmp_path / f"{name}.csv").write_text(run("decode", tmp_path / f"{name}.hid").stdout)
         rows.append(f"{'|'.join(map(str, references[writer]))},{name}.csv")
     (tmp_path / "trials.csv").write_text("\n".join(rows))
-    scored = list(csv.DictReader(io.StringIO(run("score", "signature", tmp_path / "trials.csv"))))
+    table = run("score", "signature", tmp_path / "trials.csv").stdout
+    scored = list(csv.DictReader(io.StringIO(table)))
     granted = np.array([each["result"] == "granted" for each in decisions])
     assert granted.tolist() == [row["accepted"] == "1" for row in scored]
     at_door = [record["detail"]["scores"][0]["score"] for record in audited]
@@ -108,7 +102,7 @@ async def test_svc2004_from_pen_bytes_to_signed_decisions(mosquitto, tmp_path):
         run, "replay", tmp_path / "all.hid", "--claims", tmp_path / "claims.csv", "--json"
     )
     for speed in ("inf", "2000"):
-        lines = (await asyncio.to_thread(replay, "--speed", speed)).splitlines()
+        lines = (await asyncio.to_thread(replay, "--speed", speed)).stdout.splitlines()
         assert list(map(outcome, map(json.loads, lines))) == list(map(outcome, decisions))
 
 

@@ -12,7 +12,6 @@ import click
 from inkridge.admin.client import administration
 from inkridge.audit_export import as_csv_rows, each_record
 from inkridge.commands.administering import columns
-from inkridge.commands.measuring import echo_table
 from inkridge.commands.options import config_option, echo_json, json_option
 from inkridge.json_array import as_json_array
 from inkridge.progress import working
@@ -74,6 +73,8 @@ def command(
             newest = call(verb, where={**where, "limit": last or SHOWN_BY_DEFAULT})
             records = reversed(newest["records"])
         if as_csv:
+            from inkridge.commands.measuring import echo_table
+
             echo_table(*as_csv_rows(records, leading), as_json=False)
         elif as_json:
             with working("Writing") if sys.stdout.seekable() else nullcontext():

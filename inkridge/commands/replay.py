@@ -1,6 +1,7 @@
 """`inkridge replay`."""
 
 import math
+import sys
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime
@@ -17,7 +18,7 @@ from inkridge.commands.options import (
     existing_file,
     json_option,
 )
-from inkridge.progress import working
+from inkridge.progress import progress_bar, working
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -87,7 +88,10 @@ def command(
     with ExitStack() as stack:
         with working("Copying the store"), closing(Store.open(Home.find(), read_only=True)) as own:
             copy = stack.enter_context(throwaway_copy(own))
-        Player(settings, copy, device, start, show).play(log, descriptor, timed, signer, speed)
+        player = Player(settings, copy, device, start, show)
+        # On a terminal, the decisions themselves show the progress.
+        advance = None if sys.stdout.isatty() else stack.enter_context(progress_bar("Replaying"))
+        player.play(log, descriptor, timed, signer, speed, advance)
     if not decisions:
         click.echo("The log holds no signature.", err=True)
 

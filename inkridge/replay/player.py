@@ -90,12 +90,13 @@ class Player:
         claims: Sequence[TimedClaim] = (),
         signer: str | None = None,
         speed: float = math.inf,
+        progress: Callable[[float], None] | None = None,
     ) -> None:
         """`signer` stands for a claim of that person before every signature."""
         for name in {claim.person for claim in claims} | (set() if signer is None else {signer}):
             self._core.directory.find(Person, name)
         _, pen_settings = self._core.settings.driver(self._device)
-        frames = replay_frames(log, self._device, descriptor, pen_settings)
+        frames = replay_frames(log, self._device, descriptor, pen_settings, progress)
         began = time.monotonic()
         for event in _interleave(frames, claims, self._device):
             if isinstance(event, TimedClaim):

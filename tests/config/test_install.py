@@ -1,6 +1,5 @@
 """Everything here goes into a scratch root."""
 
-import json
 import os
 import re
 import subprocess
@@ -9,13 +8,12 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from hatchling.builders.wheel import WheelBuilder
 
-from inkridge.cli import main
 from inkridge.installing.activation import require_reachable, run_steps
 from inkridge.installing.files import write_files
 from streamer.errors import BadInput
+from tests.command_line import as_json
 from tests.parts import ROOT, program
 
 UNIT = "etc/systemd/system/inkridge.service"
@@ -24,8 +22,8 @@ UNIT = "etc/systemd/system/inkridge.service"
 @pytest.fixture
 def root(tmp_path):
     for _ in range(2):
-        done = CliRunner().invoke(main, ["install", "--root", str(tmp_path / "root"), "--json"])
-    assert "systemctl enable inkridge.service" in json.loads(done.stdout)["commands_left"]
+        done = as_json("install", "--root", tmp_path / "root")
+    assert "systemctl enable inkridge.service" in done["commands_left"]
     return tmp_path / "root"
 
 

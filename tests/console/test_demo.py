@@ -4,13 +4,13 @@ import asyncio
 import json
 import os
 import subprocess
-import sys
 
 import aiohttp
 
+from tests.command_line import PROGRAM
 from tests.console.serving import Client
 
-DEMO = [sys.executable, "-m", "inkridge", "demo"]
+DEMO = [*PROGRAM, "demo"]
 
 
 def test_once_prints_each_decision_that_a_controller_took(home):

@@ -5,7 +5,6 @@ import json
 import os
 import socket
 import subprocess
-import sys
 from contextlib import asynccontextmanager, suppress
 from uuid import uuid4
 
@@ -15,6 +14,7 @@ from inkridge.home import Home
 from inkridge.settings import Settings
 from streamer.samples import PenPoint
 from streamer.tasks import in_background
+from tests.command_line import PROGRAM
 from tests.rig import until
 
 WATCHED_DOOR = """
@@ -32,7 +32,7 @@ doors = ["front"]
 
 
 async def inkridge(*arguments, **options):
-    command = [sys.executable, "-m", "inkridge", *map(str, arguments)]
+    command = [*PROGRAM, *map(str, arguments)]
     return await asyncio.to_thread(
         subprocess.run, command, capture_output=True, text=True, timeout=120, **options
     )
@@ -82,7 +82,7 @@ async def service():
         environment = os.environ | {"NOTIFY_SOCKET": f"@{name}", "WATCHDOG_USEC": "100000"}
         environment.pop("WATCHDOG_PID", None)
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "inkridge", "run", env=environment, stderr=subprocess.PIPE
+            *PROGRAM, "run", env=environment, stderr=subprocess.PIPE
         )
         started = Service(process)
         try:

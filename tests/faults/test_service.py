@@ -27,7 +27,7 @@ UNLIMITED = resource.RLIM_INFINITY
 def box(home, mosquitto):
     login = 'username = "gateway"\npassword = "the broker password"\n'
     box = Box(home, settings_for(mosquitto, WATCHED_DOOR) + login)
-    box.enroll("Quillfeather", 1)
+    box.enroll("resident-7", 1)
     return box
 
 
@@ -64,7 +64,7 @@ async def test_reloads_a_rival_and_a_clean_shutdown(box, mosquitto):
         terminal = Terminal(Broker(port=mosquitto.port), "lobby", "desk", bytes.fromhex(desk_key))
         async with in_background(terminal.link.run()):
             await terminal.link.wait_connected()
-            answer = await terminal.claim("Quillfeather", "tray")
+            answer = await terminal.claim("resident-7", "tray")
             run.process.terminate()
             assert (await answer).reason == "claim_cancelled"
         assert await run.process.wait() == 0
@@ -74,7 +74,7 @@ async def test_reloads_a_rival_and_a_clean_shutdown(box, mosquitto):
     assert box.audit()[-1]["result"] == "stopped"
     assert [entry["door"] for entry in run.logged("granted (match)")] == ["front"] * 3
     secrets = (
-        "Quillfeather",
+        "resident-7",
         "broker password",
         desk_key,
         box.home.master_key.read_text()[:16],
@@ -130,7 +130,7 @@ async def test_a_full_disk_shuts_the_door_loudly_and_only_until_there_is_room(
     assert decision["result"] == "granted"
     decisions = [each["detail"]["decision"] for each in box.audit() if each["kind"] == "decision"]
     assert decisions == [decision["id"]]
-    assert list(box.people()) == ["Quillfeather"]
+    assert list(box.people()) == ["resident-7"]
     assert box("audit.verify")["break"] is None
 
 
@@ -168,4 +168,4 @@ async def test_a_harmed_store_starts_nothing_and_a_restore_mends_it(box, tmp_pat
     [line] = refused.stderr.splitlines()
     assert (refused.returncode, cause in line, "restore a backup" in line) == (2, True, True), line
     box.restore(backup)
-    assert list(box.people()) == ["Quillfeather"]
+    assert list(box.people()) == ["resident-7"]

@@ -2,14 +2,14 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from inkridge.cli import main
 from inkridge.galleries import Gallery
 from inkridge.replay import assert_replay
+from tests.command_line import run
 
 HERE = Path(__file__).parent
 
@@ -28,32 +28,22 @@ def test_a_different_decision_fails_and_shows_both(tmp_path):
         assert_replay(fixture)
 
 
-def test_the_command_changes_nothing_and_repeats_itself(home):
-    def run(*arguments):
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False).stdout
-
+@pytest.fixture
+def replay():
     run("init", "--no-compile")
     run("enroll", "writer", "signature", *(HERE / "front_pad").glob("*.csv"))
+    return partial(run, "replay", HERE / "front_pad/pad.hid", "--claim", "writer")
+
+
+def test_the_command_changes_nothing_and_repeats_itself(replay, home):
     before = (home / "store.sqlite").read_bytes()
     for _ in range(2):
-        lines = run(
-            "replay", HERE / "front_pad/pad.hid", "--claim", "writer", "--json"
-        ).splitlines()
-        assert [json.loads(line)["reason"] for line in lines] == [
-            "match",
-            "no_match",
-            "match",
-            "match",
-        ]
+        reasons = [json.loads(line)["reason"] for line in replay("--json").stdout.splitlines()]
+        assert reasons == ["match", "no_match", "match", "match"]
     assert (home / "store.sqlite").read_bytes() == before
 
 
-def test_a_replay_scores_alike_on_whatever_day_it_is_run(monkeypatch):
-    def run(*arguments):
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-    run("init", "--no-compile")
-    run("enroll", "writer", "signature", *(HERE / "front_pad").glob("*.csv"))
+def test_a_replay_scores_alike_on_whatever_day_it_is_run(replay, monkeypatch):
     scores, verify = [], Gallery.verify
 
     def noting(*arguments):
@@ -63,6 +53,6 @@ def test_a_replay_scores_alike_on_whatever_day_it_is_run(monkeypatch):
     monkeypatch.setattr(Gallery, "verify", noting)
     for when in ((), ("--at", "2999-01-01")):
         scores.append([])
-        run("replay", HERE / "front_pad/pad.hid", "--claim", "writer", *when)
+        replay(*when)
     assert len(scores[0]) == 4
     assert scores[0] == scores[1]

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import sqlite3
@@ -6,11 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from inkridge.cli import main
 from inkridge.initialise import create_store, starter_settings
 from streamer.errors import BadInput
+from tests.command_line import as_json, run
 from tests.inkridge.backup.box import PASSPHRASE, SETTINGS, START, Box
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -33,12 +31,6 @@ def backup(box, tmp_path):
     return box.back_up(tmp_path / "backup")
 
 
-def cli(*arguments, passphrase=PASSPHRASE):
-    return CliRunner().invoke(
-        main, list(map(str, arguments)), env={"INKRIDGE_PASSPHRASE": passphrase}
-    )
-
-
 def sql(box, statement):
     with closing(sqlite3.connect(box.home.database)) as connection, connection:
         return connection.execute(statement).fetchall()
@@ -51,7 +43,8 @@ def sequence(box):
 
 def test_the_commands_move_a_site_to_a_new_box(box, tmp_path, monkeypatch):
     file = tmp_path / "site.backup"
-    assert cli("backup", file).exit_code == 0
+    monkeypatch.setenv("INKRIDGE_PASSPHRASE", PASSPHRASE)
+    run("backup", file)
     assert box.audit()[-1]["result"] == "backed_up"
     key = box.home.master_key.read_text().strip()
     for secret in (key.encode(), bytes.fromhex(key), b"doors.front", b"SQLite"):
@@ -60,13 +53,12 @@ def test_the_commands_move_a_site_to_a_new_box(box, tmp_path, monkeypatch):
 
     new = Box(tmp_path / "new" / "state", settings=None)
     monkeypatch.setenv("INKRIDGE_HOME", str(new.home.folder))
-    wrong = cli("restore", file, passphrase="another")
-    assert (wrong.exit_code, "passphrase is wrong" in wrong.stderr) == (2, True)
-    assert "INKRIDGE_PASSPHRASE" in cli("restore", file, passphrase="").stderr
-    assert 0 <= json.loads(cli("restore", file, "--check", "--json").stdout)["age_seconds"] < 300
+    for given, cause in [("another", "passphrase is wrong"), ("", "INKRIDGE_PASSPHRASE")]:
+        assert cause in run("restore", file, env={"INKRIDGE_PASSPHRASE": given}, status=2).stderr
+    assert 0 <= as_json("restore", file, "--check")["age_seconds"] < 300
     assert not new.home.folder.exists()
 
-    done = cli("restore", file)
+    done = run("restore", file)
     assert " old." in done.stdout
     assert "People: 3" in done.stdout
     assert {path.name for path in new.files()} == {"master.key", "settings.toml", "store.sqlite"}
@@ -75,7 +67,14 @@ def test_the_commands_move_a_site_to_a_new_box(box, tmp_path, monkeypatch):
     door = {"holder": "door", "name": "front"}
     assert new("keys.show", **door) == box("keys.show", **door)
     with new.home.lock():
-        assert "stop the gateway first" in cli("restore", file).stderr
+        assert "stop the gateway first" in run("restore", file, status=2).stderr
+
+
+def test_a_backup_goes_where_a_link_points(box, backup, tmp_path):
+    earlier = backup.read_bytes()
+    (link := tmp_path / "latest").symlink_to(backup)
+    assert box.back_up(link).is_symlink()
+    assert backup.read_bytes() != earlier
 
 
 def test_every_revocation_survives_and_every_addition_is_named(box, backup):

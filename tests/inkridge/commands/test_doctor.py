@@ -1,38 +1,32 @@
 import asyncio
-import json
 import os
 import pty
 import time
 
 import pytest
-from click.testing import CliRunner
 
 from devices.driver import FoundDevice
 from devices.hid.driver import HidPenDriver
-from inkridge.cli import main
 from inkridge.doctor.state import check_permissions
 from inkridge.home import Home
 from inkridge.initialise import initialise, starter_settings
 from inkridge.settings_file import parse_settings
+from tests.command_line import as_json, run
 from tests.doors import READER, JumpyClock, controlling, known, one_door, touch
 from tests.rig import rig, settings_for, until
 
 
 def doctor(status):
     """Each problem, by its subject."""
-    done = CliRunner().invoke(main, ["doctor", "--json"])
-    assert done.exit_code == status, done.output
-    findings = json.loads(done.stdout)["findings"]
+    findings = as_json("doctor", status=status)["findings"]
     return {each["subject"]: each["message"] for each in findings if each["level"] == "problem"}
 
 
-def test_a_fresh_box_is_well_and_a_missing_or_wrong_one_is_named():
-    assert "inkridge init" in CliRunner().invoke(main, ["doctor"]).stderr
+def test_a_fresh_box_is_well_and_wrong_settings_are_named():
     initialise(Home.find(), starter_settings("gateway"))
     assert doctor(0) == {}
     Home.find().settings.write_text("[doors.front]\nrelay = {pin = 17}")
-    wrong = CliRunner().invoke(main, ["doctor"])
-    assert (wrong.exit_code, "active_high" in wrong.stderr) == (2, True)
+    assert "active_high" in run("doctor", status=2).stderr
 
 
 def test_every_problem_is_reported_at_once(mosquitto):

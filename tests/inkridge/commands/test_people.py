@@ -3,19 +3,12 @@ import io
 import json
 import os
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
-from inkridge.cli import COMMANDS
 from pipelines.signature.modality import Signature
-from tests.command_line import run
-
-
-def as_json(*arguments, status=0):
-    return json.loads(run(*arguments, "--json", status=status).stdout)
+from tests.command_line import as_json, run
 
 
 @pytest.fixture
@@ -32,22 +25,6 @@ def signed(tmp_path):
         return path
 
     return save
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_has_help_with_an_example(name):
-    assert f"inkridge {name}" in run(name, "--help").stdout.split("Example", 1)[1]
-
-
-def test_help_loads_nothing_heavy():
-    probe = "import sys, inkridge.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
-    assert not {"numpy", "asyncio", "msgspec"} & set(loaded)
-
-
-def test_commands_before_init_say_what_to_do():
-    assert "inkridge init" in run("people", "list", status=2).stderr
-    assert "inkridge init" in run("run", status=2).stderr
 
 
 def test_init_again_keeps_everything(initialised, home):
@@ -107,10 +84,10 @@ def test_enrolling_again_adds_unless_told_to_replace(initialised, signed):
 @pytest.mark.parametrize(
     "text",
     [
-        "name,groups,valid_until,card\nZoë,staff|default,2030-06-30,0042\nguest,,,\n",
+        "name,groups,valid_until,card\nhôte,staff|default,2030-06-30,0042\nguest,,,\n",
         "\ufeffStaff list\r\n\r\nName;Groups;Valid until;CARD\r\n"
-        "Zoë;Staff, default;30.06.2030;42\r\n;;;\r\nguest;;;\r\n",
-        'name\tgroups\tvalid-until\tcard\nZoë\tstaff;default\t"June 30, 2030"\t42.0\nguest\t\t\t\n',
+        "hôte;Staff, default;30.06.2030;42\r\n;;;\r\nguest;;;\r\n",
+        'name\tgroups\tvalid-until\tcard\nhôte\tstaff;default\t"June 30, 2030"\t42.0\nguest\t\t\t\n',
     ],
 )
 def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, text):
@@ -120,7 +97,7 @@ def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, te
     keys = ("name", "groups", "valid_until", "card")
     assert [[person[key] for key in keys] for person in as_json("people", "list")] == [
         ["guest", [], None, None],
-        ["Zoë", ["staff", "default"], "2030-06-30", 42],
+        ["hôte", ["staff", "default"], "2030-06-30", 42],
     ]
     assert as_json("people", "import", tmp_path / "people.csv")["unchanged"] == 2
 
@@ -199,3 +176,11 @@ def test_commands_work_for_a_user_with_no_name_as_in_a_container(initialised, mo
     monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
     run("people", "add", "guest")
     assert as_json("audit", "--last", 1)[0]["detail"]["actor"] == f"command line ({os.getuid()})"
+
+
+def test_the_list_goes_on_past_its_first_page(initialised, monkeypatch):
+    monkeypatch.setattr("inkridge.commands.people.PAGE", 2)
+    names = [f"guest-{n}" for n in range(5)]
+    for name in names:
+        run("people", "add", name)
+    assert [person["name"] for person in as_json("people", "list")] == names

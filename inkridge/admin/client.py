@@ -6,9 +6,8 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
-from io import BufferedIOBase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -34,7 +33,7 @@ def administration(config: Path | None = None) -> Iterator[Caller]:
     home.require_store()
     deadline = time.monotonic() + PATIENCE_SECONDS
     with ExitStack() as stack:
-        while not (stream := _connect(home, stack)):
+        while not (connection := _connect(home, stack)):
             try:
                 stack.enter_context(home.lock())
                 break
@@ -43,10 +42,10 @@ def administration(config: Path | None = None) -> Iterator[Caller]:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
-        yield partial(_call_gateway, stream) if stream else _open_store(home, config, stack)
+        yield partial(_call_gateway, connection) if connection else _open_store(home, config, stack)
 
 
-def _connect(home: Home, stack: ExitStack) -> BufferedIOBase | None:
+def _connect(home: Home, stack: ExitStack) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
         with home.socket_address() as address:
@@ -54,23 +53,20 @@ def _connect(home: Home, stack: ExitStack) -> BufferedIOBase | None:
     except (FileNotFoundError, ConnectionRefusedError):
         connection.close()
         return None
-    stack.enter_context(connection)
-    return stack.enter_context(connection.makefile("rwb"))
+    return stack.enter_context(connection)
 
 
-def _call_gateway(stream: BufferedIOBase, verb: str, /, **data: Any) -> Any:
-    stream.write(_encode({"verb": verb, "data": data, "actor": _actor()}) + b"\n")
-    stream.flush()
-    line = stream.readline()
+def _call_gateway(connection: socket.socket, verb: str, /, **data: Any) -> Any:
+    line = b""
+    with suppress(ConnectionError), connection.makefile("rb") as answers:
+        connection.sendall(_encode({"verb": verb, "data": data, "actor": _actor()}) + b"\n")
+        line = answers.readline()
     if not line.endswith(b"\n"):
         raise BadInput("the gateway stopped before it answered: check whether the change was made")
     answer = msgspec.json.decode(line)
     if "error" in answer:
-        raise (
-            Refused(answer["flaw"], answer["error"])
-            if answer["flaw"]
-            else BadInput(answer["error"])
-        )
+        flaw, error = answer["flaw"], answer["error"]
+        raise Refused(flaw, error) if flaw else BadInput(error)
     return answer["data"]
 
 

@@ -56,13 +56,10 @@ class Import(Arguments, frozen=True, kw_only=True):
 
 @verb("people.list")
 def list_people(call: Call, arguments: Listing) -> dict[str, Any]:
-    directory, search = call.core.directory, folded(arguments.search)
     with call.core.lock:
-        everyone = directory.all(Person)
-    keyed = ((folded(person.name), person.id, person) for person in everyone)
-    found = sorted(entry for entry in keyed if search in entry[0])
+        found = call.core.directory.by_name(Person, arguments.search)
     page = found[arguments.offset :][: arguments.limit]
-    return {"total": len(found), "people": [describe(call, person) for _, _, person in page]}
+    return {"total": len(found), "people": [describe(call, person) for person in page]}
 
 
 @verb("people.show")

@@ -8,12 +8,9 @@ from msgspec.structs import asdict, replace
 
 from inkridge.admin.verbs import Arguments, Call, clean_name, require_unchanged, verb
 from inkridge.policy.schedule import parse_period
-from inkridge.settings import Name
-from inkridge.store.directory import Directory, folded
+from inkridge.store.directory import Directory
 from inkridge.store.records import EVERY_DOOR, Group, Lockdown, Schedule
 from streamer.errors import BadInput
-
-DoorName = Annotated[str, Meta(pattern=r"^([A-Za-z0-9_-]{1,64}|\*)\Z")]
 
 
 class Named(Arguments, frozen=True, kw_only=True):
@@ -28,7 +25,7 @@ class Setting(Named, frozen=True, kw_only=True):
 class GroupDetails(Setting, frozen=True, kw_only=True):
     """What is left out stays as it is. A null schedule means at any time."""
 
-    doors: tuple[DoorName, ...] | UnsetType = UNSET
+    doors: tuple[str, ...] | UnsetType = UNSET
     schedule: str | UnsetType | None = UNSET
 
 
@@ -37,15 +34,14 @@ class ScheduleDetails(Setting, frozen=True, kw_only=True):
 
 
 class Where(Arguments, frozen=True, kw_only=True):
-    door: Name | None = None
+    door: str | None = None
     """None means every door."""
 
 
 @verb("groups.list")
 def list_groups(call: Call, arguments: Arguments) -> dict[str, Any]:
     directory = call.core.directory
-    groups = sorted(directory.all(Group), key=lambda group: folded(group.name))
-    return {"groups": [_describe_group(directory, group) for group in groups]}
+    return {"groups": [_describe_group(directory, group) for group in directory.by_name(Group)]}
 
 
 @verb("groups.set")
@@ -78,8 +74,7 @@ def remove_group(call: Call, arguments: Named) -> dict[str, Any]:
 
 @verb("schedules.list")
 def list_schedules(call: Call, arguments: Arguments) -> dict[str, Any]:
-    schedules = call.core.directory.all(Schedule)
-    return {"schedules": sorted(schedules, key=lambda schedule: folded(schedule.name))}
+    return {"schedules": call.core.directory.by_name(Schedule)}
 
 
 @verb("schedules.set")
@@ -111,7 +106,7 @@ def remove_schedule(call: Call, arguments: Named) -> dict[str, Any]:
 
 @verb("lockdown.start")
 def start_lockdown(call: Call, arguments: Where) -> dict[str, Any]:
-    door = arguments.door or EVERY_DOOR
+    door = EVERY_DOOR if arguments.door is None else arguments.door
     _require_door(call, door)
     lockdown = Lockdown(id=f"lockdown/{door}", door=door)
     with call.core.editing:
@@ -124,7 +119,7 @@ def end_lockdown(call: Call, arguments: Where) -> dict[str, Any]:
     with call.core.editing:
         lockdowns = call.core.directory.all(Lockdown)
         ended = [each for each in lockdowns if arguments.door in (None, each.door)]
-        if arguments.door and not ended:
+        if arguments.door is not None and not ended:
             raise BadInput(f"{arguments.door} has no lockdown of its own")
         call.core.commit(call.actor, "lockdown.end", erase=ended)
     return list_lockdowns(call, arguments)

@@ -14,14 +14,16 @@ _UNCHANGED_MAPPING = re.compile(
     rb"(?:[A-Z].*\n)*?Swap: +0 kB\n",
     re.MULTILINE,
 )
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 _libc = ctypes.CDLL(None)
 
 
-def share_one_heap() -> None:
-    """Or each thread would keep the memory of the largest job that it ever ran."""
+def keep_heap_small() -> None:
+    """Or glibc would keep, for each thread, the memory of the largest job that it ever ran."""
     _libc.mallopt(_M_ARENA_MAX, 1)
+    _libc.mallopt(_M_MMAP_THRESHOLD, 2 << 20)
+    _libc.mallopt(_M_TRIM_THRESHOLD, 4 << 20)
 
 
 @contextmanager

@@ -12,12 +12,15 @@ from inkridge.contract.checking import LIFETIME_SECONDS
 from inkridge.contract.messages import Request, Response, Topics
 from inkridge.contract.signing import is_authentic, sign
 from streamer.errors import BadInput
+from streamer.mqtt import LARGEST_PAYLOAD
 
 if TYPE_CHECKING:
     from inkridge.gateway.gateway import Gateway
 
 LONGEST_VALIDITY_SECONDS = 60.0
 MOST_WAITING = 256
+LARGEST_ANSWER = LARGEST_PAYLOAD - 2048
+"""It leaves room for the response's other members."""
 
 _VERB = re.compile(r"[a-z_.]{1,64}")
 
@@ -43,7 +46,7 @@ class RequestDesk:
                 data = await self._gateway.call(
                     request.verb, request.data, request.terminal, standing, request.transaction
                 )
-                self._answer(request.verb, request, data=data)
+                self._answer(request.verb, request, data=_within_limit(data))
             except BadInput as error:
                 self._answer(request.verb, request, error=str(error))
 
@@ -105,3 +108,11 @@ class RequestDesk:
             payload = sign(payload, self._core.store.keys.of("terminal", signer))
         topic = self._topics.under("response", verb)
         self._gateway.link.publish_soon(topic, payload, LIFETIME_SECONDS)
+
+
+def _within_limit(data: Any) -> msgspec.Raw:
+    """A terminal would drop a larger answer unread, and wait in vain."""
+    encoded = msgspec.json.encode(data)
+    if len(encoded) > LARGEST_ANSWER:
+        raise BadInput("the answer would be over 1 MB: ask for fewer, with `limit` and `offset`")
+    return msgspec.Raw(encoded)

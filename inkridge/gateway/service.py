@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from inkridge.gateway.gateway import Gateway, running
-from inkridge.gateway.memory import share_one_heap
+from inkridge.gateway.memory import keep_heap_small
 from inkridge.gateway.systemd import feed_watchdog, notify
 from inkridge.home import Home
 from inkridge.settings import Settings
@@ -35,7 +35,7 @@ class _Signals(asyncio.Queue[signal.Signals]):
 
 
 async def serve(config: Path | None) -> None:
-    share_one_heap()
+    keep_heap_small()
     home = Home.find()
     home.require_store()
     signals = _Signals()

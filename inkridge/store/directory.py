@@ -20,7 +20,7 @@ def folded(name: str) -> str:
 class Directory:
     def __init__(self, records: Iterable[Record]) -> None:
         self._by_kind: defaultdict[str, dict[str, Record]] = defaultdict(dict)
-        self._lists: dict[tuple[str, str], dict[str, Record]] = {}
+        self._by_key: defaultdict[str, dict[str, tuple[Record, ...]]] = defaultdict(dict)
         for record in records:
             self.put(record)
 
@@ -31,7 +31,13 @@ class Directory:
         return cast(list[R], list(self._by_kind[kind.kind].values()))
 
     def named(self, kind: type[Named], name: str) -> list[Named]:
-        return cast(list[Named], list(self._lists.get((kind.kind, folded(name)), {}).values()))
+        return cast(list[Named], list(self._by_key[kind.kind].get(folded(name), ())))
+
+    def by_name(self, kind: type[Named], containing: str = "") -> list[Named]:
+        """In the order of their names."""
+        named, wanted = self._by_key[kind.kind].copy(), folded(containing)
+        names = sorted(name for name in named if wanted in name)
+        return cast(list[Named], [record for name in names for record in named[name]])
 
     def find(self, kind: type[Named], name_or_id: str) -> Named:
         if record := self.get(kind, name_or_id):
@@ -45,25 +51,27 @@ class Directory:
         return matches[0]
 
     def enrolments_of(self, person_id: str, modality: str | None = None) -> list[Enrolment]:
-        owned = cast(dict[str, Enrolment], self._lists.get((Enrolment.kind, person_id), {}))
-        return [each for each in owned.values() if modality in (None, each.modality)]
+        owned = cast(tuple[Enrolment, ...], self._by_key[Enrolment.kind].get(person_id, ()))
+        return [each for each in owned if modality in (None, each.modality)]
 
     def put(self, record: Record) -> None:
         self.remove(record.kind, record.id)
         self._by_kind[record.kind][record.id] = record
-        self._lists.setdefault(_list_of(record), {})[record.id] = record
+        by_key, key = self._by_key[record.kind], _key_of(record)
+        by_key[key] = (*by_key.get(key, ()), record)
 
     def remove(self, kind: str, record_id: str) -> Record | None:
         if record := self._by_kind[kind].pop(record_id, None):
-            key = _list_of(record)
-            del self._lists[key][record_id]
-            if not self._lists[key]:
-                del self._lists[key]
+            by_key, key = self._by_key[kind], _key_of(record)
+            if others := tuple(each for each in by_key[key] if each is not record):
+                by_key[key] = others
+            else:
+                del by_key[key]
         return record
 
 
-def _list_of(record: Record) -> tuple[str, str]:
+def _key_of(record: Record) -> str:
     """Enrolments are looked up by person, and named records by name."""
     if isinstance(record, Enrolment):
-        return record.kind, record.person
-    return record.kind, folded(record.name) if isinstance(record, Person | Group | Schedule) else ""
+        return record.person
+    return folded(record.name) if isinstance(record, Person | Group | Schedule) else record.id

@@ -2,9 +2,11 @@ import asyncio
 import json
 import signal
 import sys
+from contextlib import ExitStack
 
 import pytest
 
+from inkridge.admin.client import administration
 from streamer.errors import BadInput
 from streamer.frames import PadButton
 from streamer.samples import PenTrace
@@ -163,3 +165,21 @@ async def test_a_gateway_that_is_stopping_takes_no_claim_that_it_would_never_dec
         await site.gateway.take_leave()
         with pytest.raises(BadInput, match="stopping"):
             await desk.claim("guest", "pad")
+
+
+async def test_an_answer_too_large_for_mqtt_says_to_ask_for_fewer(site):
+    await site.call("people.import", people=[{"name": f"{n:0100}"} for n in range(5000)])
+    async with site.terminal("office") as office:
+        with pytest.raises(BadInput, match="ask for fewer"):
+            await office.request("people.list", limit=5000)
+        page = await office.request("people.list", offset=4999)
+    assert [int(person["name"]) for person in page["people"]] == [4999]
+
+
+async def test_a_command_whose_gateway_has_stopped_says_so(mosquitto):
+    with ExitStack() as stack:
+        async with rig(settings_for(mosquitto), hands(pad="signature")):
+            call = stack.enter_context(administration())
+            await asyncio.to_thread(call, "status")
+        with pytest.raises(BadInput, match="stopped before it answered"):
+            await asyncio.to_thread(call, "status")

@@ -13,6 +13,7 @@ QUIET_SECONDS = 1.0
 
 _BAR_STEPS = 1000
 _CLEAR_LINE = "\r\x1b[K"
+_SHOW_CURSOR = "\x1b[?25h"
 
 
 @contextmanager
@@ -20,6 +21,9 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """Gives a function to call with each share of the work that gets done."""
     done, hidden = 0.0, not sys.stderr.isatty()
     with click.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr, hidden=hidden) as bar:
+        if not hidden:
+            # click hides it, and a program that ends abruptly would leave the user without it.
+            click.echo(_SHOW_CURSOR, nl=False, err=True)
 
         def advance(share: float) -> None:
             nonlocal done

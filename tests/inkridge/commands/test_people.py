@@ -84,10 +84,10 @@ def test_enrolling_again_adds_unless_told_to_replace(initialised, signed):
 @pytest.mark.parametrize(
     "text",
     [
-        "name,groups,valid_until,card\nhôte,staff|default,2030-06-30,0042\nguest,,,\n",
+        "name,groups,valid_until,card\nété,staff|default,2030-06-30,0042\nguest,,,\n",
         "\ufeffStaff list\r\n\r\nName;Groups;Valid until;CARD\r\n"
-        "hôte;Staff, default;30.06.2030;42\r\n;;;\r\nguest;;;\r\n",
-        'name\tgroups\tvalid-until\tcard\nhôte\tstaff;default\t"June 30, 2030"\t42.0\nguest\t\t\t\n',
+        "été;Staff, default;30.06.2030;42\r\n;;;\r\nguest;;;\r\n",
+        'name\tgroups\tvalid-until\tcard\nété\tstaff;default\t"June 30, 2030"\t42.0\nguest\t\t\t\n',
     ],
 )
 def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, text):
@@ -97,7 +97,7 @@ def test_import_reads_people_as_spreadsheets_save_them(initialised, tmp_path, te
     keys = ("name", "groups", "valid_until", "card")
     assert [[person[key] for key in keys] for person in as_json("people", "list")] == [
         ["guest", [], None, None],
-        ["hôte", ["staff", "default"], "2030-06-30", 42],
+        ["été", ["staff", "default"], "2030-06-30", 42],
     ]
     assert as_json("people", "import", tmp_path / "people.csv")["unchanged"] == 2
 

@@ -119,6 +119,7 @@ c._compile_here()"""
         job.wait_for("begun")
         job.process.terminate()
         assert job.finish() == status
+    assert job.shown.rindex("\x1b[?25h") > job.shown.rfind("\x1b[?25l"), "the cursor stays hidden"
     assert as_json("audit", "--verify")["break"] is None
 
 

@@ -14,7 +14,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.speed.site import populate, say
+from benchmarks.markdown import print_table
+from benchmarks.speed.site import populate
 from devices.ef01.emulator import Ef01Emulator
 from inkridge.store.records import Enrolment, Samples
 from inkridge.store.store import Store
@@ -58,28 +59,30 @@ def watch(box, people):
             peak = megabytes(gateway.pid, "VmHWM")
         finally:
             gateway.terminate()
-    say(f"the samples of {people:,} people", f"{took:.1f} s, {cpu:.1f} s of CPU")
-    say("  the gateway's memory", f"{before:.0f} MB when ready, {peak:.0f} MB at the peak")
+    return f"{people:,}", f"{took:.1f} s", f"{cpu:.1f} s", f"{before:.0f} MB", f"{peak:.0f} MB"
 
 
 async def measure(campus, people):
     populate(campus, people, with_samples=True)
     async with Ef01Emulator(campus.folder / "lobby") as sensor:
         box = campus.add("lobby", may_edit=False, tables=module_door(sensor))
-        await asyncio.to_thread(watch, box, people)
+        # Or the gateway's commits would wait for the disk behind the setting up.
+        os.sync()
+        return await asyncio.to_thread(watch, box, people)
 
 
-def main():
-    logging.disable(logging.ERROR)
-    with Postgres() as postgres:
-        for people in map(int, sys.argv[1:] or SIZES):
-            with (
-                tempfile.TemporaryDirectory() as name,
-                Mosquitto(Path(name)) as broker,
-                closing(Campus(postgres, broker, Path(name), has_cables=False)) as campus,
-            ):
-                asyncio.run(measure(campus, people))
+def rows(sizes):
+    for people in sizes:
+        with (
+            Postgres() as postgres,
+            tempfile.TemporaryDirectory() as name,
+            Mosquitto(Path(name)) as broker,
+            closing(Campus(postgres, broker, Path(name), has_cables=False)) as campus,
+        ):
+            yield asyncio.run(measure(campus, people))
 
 
 if __name__ == "__main__":
-    main()
+    logging.disable(logging.ERROR)
+    header = ("people", "time", "the gateway's CPU", "its memory when ready", "at the peak")
+    print_table(header, rows(map(int, sys.argv[1:] or SIZES)))

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,11 @@ if TYPE_CHECKING:
 
 _RIGHTS = ("--administering/--door-only", "may_edit")
 _RIGHTS_HELP = "Whether it may enroll, change policy and invite."
+_LAGS = {
+    "changes_behind": "changes to take",
+    "samples_waiting": "enrolments' samples to fetch",
+    "audit_waiting": "audit records to send",
+}
 
 
 @click.group()
@@ -147,13 +153,12 @@ def status(call: Caller) -> Outcome:
     Example: inkridge site status
     """
     site = call("site.gateways")
-    rows = site["gateways"]
-    table = columns(list(rows[0]), rows)
+    table = columns(("name", "doors", "rights", "state", "lag"), map(_in_words, site["gateways"]))
     return site, f"{table}\n\nThe site keeps audit records for {site['audit_keep_days']} days."
 
 
 @command.command("keep-audit")
-@click.argument("days", type=int)
+@click.argument("days", type=click.IntRange(min=1))
 @administers
 def keep_audit(call: Caller, days: int) -> Outcome:
     """Say how long the site keeps audit records. `inkridge audit --site` shows them.
@@ -191,6 +196,20 @@ def _while_stopped(
         echo_json(result)
     else:
         click.echo("\n".join([in_words(result), *(f"Note: {note}." for note in result["notes"])]))
+
+
+def _in_words(gateway: dict[str, Any]) -> dict[str, Any]:
+    state, silent_seconds = gateway["state"], gateway["silent_seconds"]
+    if gateway["in_contact"]:
+        state = "in contact"
+    elif state == "member" and silent_seconds is not None:
+        state = f"last heard {timedelta(seconds=round(silent_seconds))} ago"
+    lag = [f"{words}: {gateway[key]}" for key, words in _LAGS.items() if gateway[key]]
+    return gateway | {
+        "rights": "administering" if gateway["may_edit"] else "door-only",
+        "state": state,
+        "lag": [*lag, gateway["problem"]] if gateway["problem"] else lag,
+    }
 
 
 def _joined(result: dict[str, Any]) -> str:

@@ -126,4 +126,6 @@ def _naming_errors() -> Iterator[None]:
         raise BadInput(error.diag.message_primary) from error
     except psycopg.Error as error:
         cause = error.diag.message_primary or str(error).partition("\n")[0]
+        if "certificate verify failed" in cause:
+            cause += ": name who vouches for it with --ca-file, or in the settings' site.ca_file"
         raise SiteError(f"the site's database: {' '.join(cause.split())}") from error

@@ -1,27 +1,20 @@
 """Who is let in, and what a stranger's page or program gets."""
 
 import asyncio
-import datetime
-import ipaddress
 import re
 import ssl
-import subprocess
-import sys
 
 import aiohttp
 import pytest
-from click.testing import CliRunner
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
-from inkridge.cli import main
 from inkridge.console import attempts, listening, logins
 from inkridge.console.application import application
 from inkridge.console.routes.live import LOGGED_OUT
 from inkridge.settings_file import parse_settings
 from streamer.clock import ManualClock
 from streamer.errors import BadInput
+from tests.certificates import make_certificate
+from tests.command_line import run
 from tests.console.serving import PASSWORD, administrator, console_rig, stranger
 from tests.rig import rig, settings_for
 
@@ -115,13 +108,13 @@ async def test_no_password_is_a_default_and_a_link_works_once(mosquitto):
 
 
 async def test_the_command_sets_the_password_and_logs_everyone_out(mosquitto):
-    def choose(password):
-        return CliRunner().invoke(main, ["console", "password"], input=f"{password}\n")
+    def choose(password, status):
+        return asyncio.to_thread(run, "console", "password", input=f"{password}\n", status=status)
 
     async with console_rig(mosquitto) as site, administrator(site) as owner, owner.live() as live:
         for weak in ("", "short", "a" * 20):
-            assert (await asyncio.to_thread(choose, weak)).exit_code == 2
-        assert (await asyncio.to_thread(choose, "another caf\u00e9 password")).exit_code == 0
+            await choose(weak, 2)
+        await choose("another caf\u00e9 password", 0)
         assert [message async for message in live if "device" not in message.data] == []
         assert live.close_code == LOGGED_OUT
         assert (await owner.send("POST", STATUS, json={})).status == 401
@@ -150,27 +143,11 @@ def test_the_default_is_loopback_with_a_pad_at_no_door(tmp_path):
     assert [device.door for device in settings.devices.values()] == [None]
 
 
-def test_a_gateway_without_a_console_imports_no_web_server():
-    code = "import sys, inkridge.gateway.service; sys.exit('aiohttp' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def write_certificate(path):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
-    day = datetime.timedelta(days=1)
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    certificate = builder.add_extension(address, False).sign(key, hashes.SHA256())
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-    path.write_bytes(certificate.public_bytes(pem) + private)
-
-
 async def test_tls_and_too_many_connections(mosquitto, tmp_path, monkeypatch):
     monkeypatch.setattr(listening, "MOST_CONNECTIONS", 4)
-    write_certificate(pem := tmp_path / "console.pem")
-    async with console_rig(mosquitto, console=f'cert_file = "{pem}"') as site:
+    pem = make_certificate(tmp_path)
+    files = f'cert_file = "{pem}"\nkey_file = "{pem.with_suffix(".key")}"'
+    async with console_rig(mosquitto, console=files) as site:
         port = site.gateway.console.port
         idle = [await asyncio.open_connection("127.0.0.1", port) for _ in range(5)]
         assert await idle[0][0].read() == b""

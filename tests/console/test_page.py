@@ -1,5 +1,6 @@
 """The console as an administrator uses it, in real Chromium."""
 
+import asyncio
 import csv
 import io
 import re
@@ -9,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.async_api import expect
 
-from inkridge.events import Contact
+from inkridge.events import Contact, RecordsChanged
 from pipelines.signature.synthesis import genuine
 from streamer.frames import DeviceState
 from tests.console.browsing import PHONE, chromium, enroll_by_drawing, go, log_in, press, sign
@@ -193,11 +194,18 @@ async def test_policy_by_keyboard_and_the_operating_point(mosquitto):
         await go(page, "People")
         names = "name\n" + "".join(f"person-{n:03}\n" for n in range(120))
         listed = {"name": "people.csv", "mimeType": "text/csv", "buffer": names.encode()}
+        await page.locator("[type=file]").set_input_files({**listed, "buffer": b"name,age\na,1"})
+        await expect(page.locator("#toasts")).to_contain_text("people.csv: unknown column")
+        await press(page, "Dismiss")
         await page.locator("[type=file]").set_input_files(listed)
         await press(page, "Next")
         await expect(page.get_by_text("51 to 100 of 120")).to_be_visible()
         await page.get_by_label("Search by name").fill("N-007")
         await page.get_by_role("link", name="person-007").click()
+        await expect(page.get_by_role("heading", name="person-007")).to_be_visible()
+        await page.go_back()
+        await expect(page.locator("tbody a")).to_have_text(["person-007"])
+        await page.go_forward()
         await page.get_by_label("staff").check()
         await page.get_by_label("Last day").fill("2040-06-30")
         await press(page, "Save")
@@ -221,6 +229,29 @@ async def test_policy_by_keyboard_and_the_operating_point(mosquitto):
         await page.get_by_role("slider").press("ArrowRight")
         await expect(page.locator(".figure b").nth(1)).to_have_text("0%")
         await expect(page.locator("pre")).to_contain_text("[signature]\nthreshold = 3.0")
+
+
+async def test_a_burst_of_changes_loads_the_list_once_more_and_not_once_for_each(mosquitto):
+    async with console_rig(mosquitto) as site, chromium() as page:
+        await log_in(page, site)
+        await go(page, "People")
+        asked, may_answer = [], asyncio.Event()
+
+        async def hold(route):
+            asked.append(route)
+            await may_answer.wait()
+            await route.continue_()
+
+        await page.route("**/people.list?*", hold)
+        for _ in range(20):
+            site.gateway.bus.publish(RecordsChanged("", 0, ()))
+        await site.call("people.add", name="guest-1")
+        # Events come in order, so once this shows, the page has heard them all.
+        site.gateway.core.raise_alarm("test")
+        await expect(page.locator(".badge")).to_have_text("1")
+        may_answer.set()
+        await expect(page.locator("tbody a")).to_have_text(["guest-1"])
+        assert len(asked) <= 2
 
 
 async def test_enrolment_at_a_scanner_and_from_files(mosquitto):

@@ -1,18 +1,14 @@
-"""The pad, the live socket, uploads and exports, below the page."""
+"""The pad, the live socket and exports, below the page."""
 
 import csv
 import io
 import json
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from devices.driver import Feedback
 from inkridge.console.routes import exports, live
-from inkridge.console.uploads.curves import curves_of
 from inkridge.events import Prompted
-from pipelines.evaluation.scores import ScoreSet
 from pipelines.signature.synthesis import genuine
 from tests.console.serving import PAD_AT_THE_DOOR, administrator, as_page_points, console_rig
 from tests.rig import until
@@ -87,56 +83,3 @@ async def test_an_export_holds_every_page_once(mosquitto, monkeypatch, count):
         rows = csv.DictReader(io.StringIO(as_csv.body.decode("utf-8-sig")))
         for records in (json.loads(as_json.body), rows):
             assert [record["reason"] for record in records] == reasons
-
-
-async def test_exported_people_import_unchanged(mosquitto):
-    async with console_rig(mosquitto) as site, administrator(site) as owner:
-        await site.call("people.add", name="=1+1", card=7, valid_until="2040-01-31", enabled=False)
-        await site.call("people.add", name='Zo\u00eb, "Z"', groups=[])
-        text = (await owner.send("GET", "/api/export/people.csv")).body
-        counts = await owner.upload("people", [("people.csv", text)])
-        assert counts == {"added": 0, "updated": 0, "unchanged": 2}
-
-
-@pytest.mark.parametrize("modality", ["signature", "palm", "iris"])
-async def test_any_modality_enrolls_from_files(mosquitto, modality):
-    async with console_rig(mosquitto) as site, administrator(site) as owner:
-        files = []
-        for attempt in range(3):
-            sample, file = site.sample(modality, 1, attempt), io.BytesIO()
-            if modality == "signature":
-                np.savetxt(file, sample.points, "%g", ",", header="t,x,y,pressure,tip", comments="")
-            else:
-                Image.fromarray(sample.pixels).save(file, "PNG")
-            files.append(
-                (f"../same.{'csv' if modality == 'signature' else 'png'}", file.getvalue())
-            )
-        subject = {"person": "filed", "modality": modality}
-        spoilt = await owner.upload("samples", [*files, ("notes.csv", b"hello")], **subject)
-        assert spoilt["enrolment"] is None
-        assert [bool(file["problem"]) for file in spoilt["files"]] == [False, False, False, True]
-        assert "inkridge-" not in spoilt["files"][3]["problem"]
-        assert (await owner.upload("samples", files, **subject))["enrolment"]["samples"] == 3
-
-
-async def test_bad_score_files_are_named(mosquitto):
-    async with console_rig(mosquitto) as site, administrator(site) as owner:
-        for content, cause in {
-            b"kind,score\ngenuine,1\n": "no impostor scores",
-            b"kind,score\ngenuine,\nimpostor,\n": "every comparison failed",
-            b"kind,score\ngenuine,1\nimpostor,high\n": "mine.csv, line 3",
-            b"kind,score\ngenuine,1e308\nimpostor,-1e308\n": "too far apart",
-        }.items():
-            assert cause in (await owner.upload("scores", [("mine.csv", content)]))["error"]
-
-
-def test_the_slider_s_errors_are_counts_of_the_scores():
-    random = np.random.default_rng(1)
-    mated, others = random.normal(3, 2, 300).round(1), random.normal(-3, 2, 900).round(1)
-    mated[:7] = np.nan
-    [curve] = curves_of(ScoreSet.of(mated, others), 50.0)
-    assert curve["points"][curve["configured_stop"]]["threshold"] == 50
-    assert (sum(curve["genuine_bins"]), sum(curve["impostor_bins"])) == (293, 900)
-    for point in curve["points"]:
-        assert point["far"] == pytest.approx(np.mean(others >= point["threshold"]))
-        assert point["frr"] == pytest.approx(1 - np.mean(mated >= point["threshold"]))

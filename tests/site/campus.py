@@ -15,8 +15,17 @@ from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Person
 from streamer.clock import SystemClock
 from tests import dial
+from tests.command_line import run
 from tests.rig import hands, rig, settings_for
 from tests.site.postgres import OWNER_PASSWORD, Cable
+
+
+def environment(box):
+    return {"INKRIDGE_HOME": str(box.home.folder), "PGPASSWORD": OWNER_PASSWORD}
+
+
+def cli(box, *arguments, status=0):
+    return run(*arguments, status=status, env=environment(box))
 
 
 def dial_samples(number):

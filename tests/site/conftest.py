@@ -28,7 +28,7 @@ def campus(postgres, mosquitto, tmp_path, monkeypatch):
 
 @pytest.fixture
 def office(campus):
-    """The founder, with Ada enrolled as person 1."""
+    """The founder, with Guest-1 enrolled as person 1."""
     box = campus.lone("office")
-    box.enroll("Ada", 1)
+    box.enroll("Guest-1", 1)
     return campus.found(box)

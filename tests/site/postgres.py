@@ -14,18 +14,11 @@ from pathlib import Path
 import psycopg
 
 from inkridge.demo.ports import free_port
-from tests.parts import missing, program
+from tests.certificates import make_certificate
+from tests.parts import missing
 
 OWNER_PASSWORD = "the owner's password"
 _ACCESS = "local all all trust\nhostssl all all 127.0.0.1/32 scram-sha-256\n"
-
-
-def make_certificate(folder):
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
-    files = "-addext subjectAltName=IP:127.0.0.1 -keyout server.key -out server.crt"
-    command = [program("openssl"), *request.split(), *files.split()]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return folder / "server.crt"
 
 
 class Postgres:

@@ -1,21 +1,21 @@
 import json
 
 from inkridge.site.setup.settings_table import remove_table
-from tests.site.test_joining import cli
+from tests.site.campus import cli
 
 
-def findings(box):
-    found = json.loads(cli(box, "doctor", "--json").stdout)["findings"]
+def findings(box, status=1):
+    found = json.loads(cli(box, "doctor", "--json", status=status).stdout)["findings"]
     return {each["subject"]: f"{each['level']}: {each['message']}" for each in found}
 
 
 def test_the_doctor_checks_the_site(office):
-    found = findings(office)
+    found = findings(office, status=0)
     assert found["site"].startswith("ok: in contact")
     assert found["site access"].endswith("make the group emergency")
     office("groups.set", name="Emergency")
     office.cable.pull()
-    office("people.disable", person="Ada")
+    office("people.disable", person="Guest-1")
     found = findings(office)
     assert found["site"].startswith("problem: the site's database")
     assert found["site revocations"].startswith("problem: 1 made here")

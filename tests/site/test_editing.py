@@ -7,18 +7,21 @@ from inkridge.site.errors import SiteError
 from streamer.errors import BadInput
 from tests.site.campus import dial_samples
 
-ENROL_ADA = ("enrolment.add", {"person": "Ada", **dial_samples(5)})
-ERASE_ADA = ("people.erase", {"person": "Ada"})
+ENROLMENT = ("enrolment.add", {"person": "Guest-1", **dial_samples(5)})
+ERASURE = ("people.erase", {"person": "Guest-1"})
 NEW_GROUP = ("groups.set", {"name": "staff"})
 
 
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        (("people.disable", {"person": "Ada"}), ("people.update", {"person": "Ada", "card": 7})),
-        (ERASE_ADA, ("people.rename", {"person": "Ada", "name": "Eve"})),
-        (ERASE_ADA, ENROL_ADA),
-        (ENROL_ADA, ERASE_ADA),
+        (
+            ("people.disable", {"person": "Guest-1"}),
+            ("people.update", {"person": "Guest-1", "card": 7}),
+        ),
+        (ERASURE, ("people.rename", {"person": "Guest-1", "name": "Guest-4"})),
+        (ERASURE, ENROLMENT),
+        (ENROLMENT, ERASURE),
         (NEW_GROUP, NEW_GROUP),
     ],
 )
@@ -34,7 +37,7 @@ def test_the_later_of_two_edits_at_once_is_a_conflict(campus, office, first, sec
 @pytest.mark.parametrize(
     ("verb", "subject", "key", "values"),
     [
-        ("people.update", {"person": "Ada"}, "valid_until", ["2030-01-01", "2031-01-01", None]),
+        ("people.update", {"person": "Guest-1"}, "valid_until", ["2030-01-01", "2031-01-01", None]),
         ("groups.set", {"name": "staff"}, "doors", [["lab"], ["office"], ["*"]]),
         ("schedules.set", {"name": "days"}, "periods", [[f"mon 0{n}:00-12:00"] for n in range(3)]),
     ],
@@ -49,40 +52,43 @@ def test_a_form_left_open_overwrites_nothing(campus, office, verb, subject, key,
 
 def test_two_people_given_one_name_at_once_are_both_kept(campus, office):
     with campus.add("lab").core() as lab:
-        office.enroll("Bo", 2)
-        assert lab.call("enrolment.add", person="Bo", **dial_samples(3))["person"] == "Bo (lab)"
-    assert list(office.people()) == ["Ada", "Bo", "Bo (lab)"]
+        office.enroll("Guest-2", 2)
+        assert (
+            lab.call("enrolment.add", person="Guest-2", **dial_samples(3))["person"]
+            == "Guest-2 (lab)"
+        )
+    assert list(office.people()) == ["Guest-1", "Guest-2", "Guest-2 (lab)"]
 
 
 def test_a_revocation_made_while_cut_off_is_laid_over_the_sites_edits(campus, office):
     lab = campus.add("lab")
     lab.cable.pull()
-    assert "ONLY" in lab("people.disable", person="Ada")["pending"]
+    assert "ONLY" in lab("people.disable", person="Guest-1")["pending"]
     assert "ONLY" in lab("lockdown.start")["pending"]
-    assert not lab.people()["Ada"]["enabled"]
-    office("people.update", person="Ada", card=7)
+    assert not lab.people()["Guest-1"]["enabled"]
+    office("people.update", person="Guest-1", card=7)
     office("lockdown.start")
     office("lockdown.end")
     lab.cable.is_in = True
     assert lab("status")["site"]["revocations_waiting"] == 0
     for box in (lab, office):
-        assert [box.people()["Ada"][key] for key in ("enabled", "card")] == [False, 7]
+        assert [box.people()["Guest-1"][key] for key in ("enabled", "card")] == [False, 7]
         assert box("lockdown.list") == {"doors": ["*"]}
 
 
 def test_an_edit_begun_first_and_committed_last_is_missed_by_nobody(campus, office, monkeypatch):
     lab, hall, lock_head = campus.add("lab"), campus.add("hall"), writing._lock_head
 
-    def let_another_commit_first(site):
+    def let_another_commit_first(connection):
         monkeypatch.setattr(writing, "_lock_head", lock_head)
-        site.execute("SELECT txid_current()")
-        office("people.add", name="Early")
-        assert "Early" in hall.people()
-        return lock_head(site)
+        connection.execute("SELECT txid_current()")
+        office("people.add", name="Guest-2")
+        assert "Guest-2" in hall.people()
+        return lock_head(connection)
 
     monkeypatch.setattr(writing, "_lock_head", let_another_commit_first)
-    lab("people.add", name="Late")
-    assert list(hall.people()) == ["Ada", "Early", "Late"]
+    lab("people.add", name="Guest-3")
+    assert list(hall.people()) == ["Guest-1", "Guest-2", "Guest-3"]
 
 
 def test_racing_writers_lose_nothing(campus, office):
@@ -107,9 +113,9 @@ def test_policy_may_name_any_door_of_the_site(campus, office):
 
 
 def test_the_database_itself_keeps_a_door_only_gateway_from_editing(campus, office):
-    with campus.add("lab", may_edit=False).core() as lab, lab.site.uplink.visit() as site:
+    with campus.add("lab", may_edit=False).core() as lab, lab.site.uplink.visit() as connection:
         with pytest.raises(BadInput, match="doors only"):
-            lab.call("people.add", name="Bo")
+            lab.call("people.add", name="Guest-2")
         for statement in (
             "INSERT INTO entries VALUES ('x', 99, '', false, '')",
             "UPDATE gateways SET may_edit = true",
@@ -125,29 +131,29 @@ def test_the_database_itself_keeps_a_door_only_gateway_from_editing(campus, offi
             "INSERT INTO audit (gateway, link, time, body) VALUES ('office', '', 0, '')",
         ):
             with pytest.raises(BadInput, match=r"doors only|permission denied|row-level security"):
-                site.execute(statement)
+                connection.execute(statement)
 
 
 def test_a_gateways_rights_can_be_changed(campus, office):
     lab = campus.add("lab", may_edit=False)
     office("gateways.allow", gateway="lab", may_edit=True)
-    lab("people.add", name="Bo")
+    lab("people.add", name="Guest-2")
     with lab.core() as unaware:
         office("gateways.allow", gateway="lab", may_edit=False)
         with pytest.raises(BadInput, match="doors only"):
-            unaware.call("people.add", name="Cy")
+            unaware.call("people.add", name="Guest-3")
     with pytest.raises(BadInput, match="at another administering gateway"):
         office("gateways.allow", gateway="office", may_edit=False)
-    assert list(office.people()) == ["Ada", "Bo"]
+    assert list(office.people()) == ["Guest-1", "Guest-2"]
 
 
 def test_withdrawal_ends_even_a_connection_that_holds_a_lock(campus, office):
-    with campus.add("lab").core() as lab, lab.site.uplink.visit() as site:
-        assert site.execute("SELECT id FROM entries")
-        site.execute("BEGIN")
-        site.execute("SELECT check_in(1000, '', 0, NULL)")
+    with campus.add("lab").core() as lab, lab.site.uplink.visit() as connection:
+        assert connection.execute("SELECT id FROM entries")
+        connection.execute("BEGIN")
+        connection.execute("SELECT check_in(1000, '', 0, NULL)")
         office("gateways.withdraw", gateway="lab")
         with pytest.raises(SiteError):
-            site.execute("SELECT id FROM entries")
+            connection.execute("SELECT id FROM entries")
         with pytest.raises(SiteError, match="withdrawn"):
-            lab.call("people.add", name="Bo")
+            lab.call("people.add", name="Guest-2")

@@ -1,64 +1,108 @@
 import json
 import shutil
 
+import msgspec
 import pytest
-from click.testing import CliRunner
 
 from inkridge.backup.archive import Archive
 from inkridge.backup.restoring import restore_backup
 from inkridge.backup.saving import save_backup
-from inkridge.cli import main
+from inkridge.site import replica
 from inkridge.site.errors import SiteError
+from inkridge.site.reading import fetch_samples
 from inkridge.site.setup import joining
 from inkridge.site.setup.settings_table import remove_table
+from inkridge.store.records import Enrolment, Samples
 from streamer.errors import BadInput
-from tests.site.postgres import OWNER_PASSWORD, make_certificate
+from tests.certificates import make_certificate
+from tests.command_line import at_terminal
+from tests.site.campus import cli, dial_samples, environment
 
 PASSPHRASE = "four quite ordinary words"
 
 
-def cli(box, *arguments):
-    env = {"INKRIDGE_HOME": str(box.home.folder), "PGPASSWORD": OWNER_PASSWORD}
-    return CliRunner().invoke(main, list(map(str, arguments)), env=env)
-
-
 def test_the_commands_set_up_a_site(campus, tmp_path):
     office, lobby, file = campus.lone("office"), campus.lone("lobby"), tmp_path / "invitation"
-    office.enroll("Ada", 1)
+    office.enroll("Guest-1", 1)
     init = ("site", "init", f"postgresql://keeper@{office.address}", "--ca-file")
-    assert "certificate verify failed" in cli(office, *init, make_certificate(tmp_path)).output
+    unvouched = cli(office, *init, make_certificate(tmp_path), status=2)
+    assert "certificate verify failed" in unvouched.output
     assert "1 came from here" in cli(office, *init, campus.postgres.ca_file).output
-    assert "holds a site already" in cli(lobby, *init, campus.postgres.ca_file).output
-    assert cli(office, "site", "invite", "lobby", file).exit_code == 0
+    assert "holds a site already" in cli(lobby, *init, campus.postgres.ca_file, status=2).output
+    cli(office, "site", "invite", "lobby", file)
     assert file.stat().st_mode & 0o077 == 0
-    assert "is not a file from" in cli(lobby, "site", "join", lobby.home.settings).output
+    assert "is not a file from" in cli(lobby, "site", "join", lobby.home.settings, status=2).output
     assert "has 1 people" in cli(lobby, "site", "join", file).output
+    assert "say --administering" in cli(office, "site", "allow", "lobby", status=2).output
     gateways = json.loads(cli(lobby, "site", "status", "--json").stdout)["gateways"]
     assert [(g["name"], g["may_edit"], g["doors"], g["changes_behind"]) for g in gateways] == [
         ("lobby", False, ["lobby"], 0),
         ("office", True, ["office"], 0),
     ]
+    listed = cli(lobby, "site", "status").stdout.splitlines()[1]
+    assert listed.split()[:5] == ["lobby", "lobby", "door-only", "last", "heard"]
     assert "lone gateway, with 1 people" in cli(lobby, "site", "leave").output
-    assert lobby("people.add", name="Bo")["name"] == "Bo"
-    assert "Bo" not in office.people()
+    assert lobby("people.add", name="Guest-2")["name"] == "Guest-2"
+    assert "Guest-2" not in office.people()
     assert "\nlobby," in cli(office, "audit", "--site", "--csv").stdout
     office.cable.pull()
-    assert "this gateway ONLY" in cli(office, "people", "disable", "Ada").stderr
-    erasing = cli(office, "people", "erase", "Ada")
-    assert erasing.exit_code == 2
-    assert "nothing was changed" in erasing.output
+    assert "this gateway ONLY" in cli(office, "people", "disable", "Guest-1").stderr
+    assert "nothing was changed" in cli(office, "people", "erase", "Guest-1", status=2).output
+
+
+def test_founding_that_was_interrupted_is_finished_by_the_same_command(campus, monkeypatch):
+    office = campus.lone("office")
+    office.enroll("Guest-1", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(joining, "bring_along", lambda site, connection: connection.execute("!"))
+        with pytest.raises(SiteError):
+            campus.found(office)
+    campus.found(office)
+    assert list(campus.add("lab").people()) == ["Guest-1"]
+
+
+def test_ctrl_c_ends_a_join_that_waits_and_it_can_be_run_again(campus, office, tmp_path):
+    lab, file = campus.lone("lab"), tmp_path / "invitation"
+    lab("people.add", name="Guest-2")
+    file.write_bytes(msgspec.json.encode(campus.invitation(lab)))
+    with campus.postgres.superuser(campus.database) as other, other.transaction():
+        other.execute("SELECT FROM head FOR UPDATE")
+        with at_terminal("site", "join", file, env=environment(lab)) as job:
+            job.wait_for("Sending people and policy")
+            assert job.interrupt() == 130
+    cli(lab, "site", "join", file)
+    assert list(office.people()) == ["Guest-1", "Guest-2"]
+
+
+def test_late_samples_come_oldest_first_and_are_announced_seldom(campus, office, monkeypatch):
+    monkeypatch.setattr(replica, "MOST_ANNOUNCEMENTS", 4)
+    with office.core() as core:
+        for number in range(2, 41):
+            core.call("enrolment.add", person=f"guest-{number}", **dial_samples(number))
+        made = [each.id for each in core.directory.all(Enrolment)]
+        samples = [core.store.changes.read(Samples, each) for each in made]
+    with campus.add("lab").core() as core, core.site.uplink.visit() as connection:
+        announced = []
+        core.emit = announced.append
+        assert core.site.replica.next_awaiting_samples(100) == made
+        assert core.call("status")["site"]["samples_waiting"] == 40
+        while fetch_samples(core.site.replica, connection):
+            pass
+        assert core.call("status")["site"]["samples_waiting"] == 0
+        assert [core.store.changes.read(Samples, each) for each in made] == samples
+        assert len(announced) == 2
 
 
 def test_people_come_along_with_no_more_access_and_namesakes_are_told_apart(campus, office):
     lab = campus.lone("lab")
-    lab.enroll("ada", 2)
+    lab.enroll("guest-1", 2)
     notes = lab.join(campus.invitation(lab))["notes"]
-    assert "the site has a person 'ada', so this one is 'ada (lab)'" in notes
+    assert "the site has a person 'guest-1', so this one is 'guest-1 (lab)'" in notes
     people = office.people()
     assert people == lab.people()
     assert {name: each["groups"] for name, each in people.items()} == {
-        "Ada": ["default"],
-        "ada (lab)": ["default (lab)"],
+        "Guest-1": ["default"],
+        "guest-1 (lab)": ["default (lab)"],
     }
     assert [each["doors"] for each in office("groups.list")["groups"]] == [["*"], ["lab"]]
     assert all(len(each["enrolments"]) == 1 for each in people.values())
@@ -66,7 +110,7 @@ def test_people_come_along_with_no_more_access_and_namesakes_are_told_apart(camp
 
 def test_an_interrupted_join_loses_nobody(campus, office, monkeypatch):
     lab = campus.lone("lab")
-    lab.enroll("Bo", 2)
+    lab.enroll("Guest-2", 2)
     invitation, bring_along = campus.invitation(lab), joining.bring_along
     with monkeypatch.context() as patch:
         patch.setattr(joining, "bring_along", lambda *a: (lab.cable.pull(), bring_along(*a)))
@@ -76,12 +120,12 @@ def test_an_interrupted_join_loses_nobody(campus, office, monkeypatch):
         lab.people()
     lab.cable.is_in = True
     lab.join(invitation)
-    assert list(office.people()) == ["Ada", "Bo"]
+    assert list(office.people()) == ["Guest-1", "Guest-2"]
 
 
 def test_an_invitation_works_once_and_a_refusal_does_not_use_it_up(campus, office):
     lab = campus.lone("lab", tables="[doors.office]")
-    lab.enroll("Bo", 2)
+    lab.enroll("Guest-2", 2)
     invitation = campus.invitation(lab, may_edit=False)
     with pytest.raises(BadInput, match="office has a door named office"):
         lab.join(invitation)
@@ -89,7 +133,7 @@ def test_an_invitation_works_once_and_a_refusal_does_not_use_it_up(campus, offic
     with pytest.raises(BadInput, match="cannot bring its 1 people"):
         lab.join(invitation)
     lab.join(invitation, discard=True)
-    assert list(lab.people()) == ["Ada"]
+    assert list(lab.people()) == ["Guest-1"]
     with pytest.raises(SiteError, match="password authentication failed"):
         campus.lone("lab").join(invitation)
 
@@ -111,9 +155,9 @@ def test_two_boxes_with_one_card_are_both_refused_until_one_joins_again(campus, 
     lab("site.gateways")
     for box in (copy, lab):
         with pytest.raises(SiteError, match="two boxes"):
-            box("people.add", name="Bo")
+            box("people.add", name="Guest-2")
     assert office("site.gateways")["gateways"][0]["state"] == "cloned"
-    office("people.erase", person="Ada")
+    office("people.erase", person="Guest-1")
     lab.join(campus.invitation(lab))
     assert lab.people() == office.people() == {}
     with pytest.raises(SiteError):
@@ -123,12 +167,12 @@ def test_two_boxes_with_one_card_are_both_refused_until_one_joins_again(campus, 
 @pytest.mark.parametrize("is_same_box", [True, False])
 def test_a_restored_member_takes_the_sites_word(campus, office, tmp_path, is_same_box):
     lab, file = campus.add("lab"), tmp_path / "backup"
-    lab.enroll("Bo", 2)
-    lab("people.disable", person="Bo")
+    lab.enroll("Guest-2", 2)
+    lab("people.disable", person="Guest-2")
     save_backup(lab.home, lab.home.settings, file, PASSPHRASE, lab.clock.wall(), 4)
-    lab("people.erase", person="Ada")
-    lab("people.enable", person="Bo")
-    lab.enroll("Cy", 3)
+    lab("people.erase", person="Guest-1")
+    lab("people.enable", person="Guest-2")
+    lab.enroll("Guest-3", 3)
     if not is_same_box:
         shutil.rmtree(lab.home.folder)
     done = restore_backup(lab.home, lab.home.settings, Archive(file, PASSPHRASE), lab.clock.wall())
@@ -138,7 +182,10 @@ def test_a_restored_member_takes_the_sites_word(campus, office, tmp_path, is_sam
         lab.join(campus.invitation(lab))
     people = lab.people()
     assert people == office.people()
-    assert {name: each["enabled"] for name, each in people.items()} == {"Bo": True, "Cy": True}
+    assert {name: each["enabled"] for name, each in people.items()} == {
+        "Guest-2": True,
+        "Guest-3": True,
+    }
 
 
 def interrupt_join(box, invitation, monkeypatch):
@@ -150,14 +197,14 @@ def interrupt_join(box, invitation, monkeypatch):
 
 def test_discard_holds_when_it_finishes_an_interrupted_join(campus, office, monkeypatch):
     lab = campus.lone("lab")
-    lab.enroll("Bo", 2)
+    lab.enroll("Guest-2", 2)
     invitation = campus.invitation(lab)
     interrupt_join(lab, invitation, monkeypatch)
     lab.join(invitation, discard=True)
-    assert list(lab.people()) == list(office.people()) == ["Ada"]
+    assert list(lab.people()) == list(office.people()) == ["Guest-1"]
 
 
-@pytest.mark.parametrize("people", [[], ["Bo"]])
+@pytest.mark.parametrize("people", [[], ["Guest-2"]])
 def test_no_join_leaves_a_door_with_records_that_the_site_lacks(
     campus, office, monkeypatch, people
 ):
@@ -172,26 +219,26 @@ def test_no_join_leaves_a_door_with_records_that_the_site_lacks(
             lab.join(invitation)
         office("gateways.allow", gateway="lab", may_edit=True)
     lab.join(invitation)
-    assert list(lab.people()) == list(office.people()) == ["Ada", *people]
+    assert list(lab.people()) == list(office.people()) == ["Guest-1", *people]
     assert lab("groups.list") == office("groups.list")
 
 
 def test_the_last_administering_gateway_cannot_leave_doors_behind(campus, office):
     lab = campus.add("lab", may_edit=False)
-    assert "nobody could revoke" in cli(office, "site", "leave").output
+    assert "nobody could revoke" in cli(office, "site", "leave", status=2).output
     assert "lone gateway" in cli(lab, "site", "leave").output
     assert "lone gateway" in cli(office, "site", "leave").output
 
 
 def test_joining_again_names_those_revoked_meanwhile_whom_the_site_admits(campus, office):
-    office.enroll("Bo", 2)
-    office.enroll("Cy", 3)
+    office.enroll("Guest-2", 2)
+    office.enroll("Guest-3", 3)
     lab = campus.add("lab")
     cli(lab, "site", "leave")
-    lab("people.disable", person="Ada")
-    lab("people.erase", person="Bo")
+    lab("people.disable", person="Guest-1")
+    lab("people.erase", person="Guest-2")
     assert lab.join(campus.invitation(lab))["notes"] == [
-        "revoked at this gateway but not in the site, so admitted again: Ada, Bo"
+        "revoked at this gateway but not in the site, so admitted again: Guest-1, Guest-2"
     ]
 
 
@@ -199,7 +246,7 @@ def test_the_databases_owner_can_replace_a_lost_administering_gateway(campus, of
     lab = campus.add("lab", may_edit=False)
     campus.sql("SET SESSION AUTHORIZATION keeper; SELECT inkridge.allow('lab', true)")
     lab("gateways.withdraw", gateway="office")
-    assert "pending" not in lab("people.disable", person="Ada")
+    assert "pending" not in lab("people.disable", person="Guest-1")
 
 
 def test_a_table_with_comments_is_taken_out_whole(tmp_path):
@@ -211,7 +258,6 @@ def test_a_table_with_comments_is_taken_out_whole(tmp_path):
 
 @pytest.mark.parametrize("address", ["postgresql://u:secret@[::1/x", "postgresql://u:se/cret@h/x"])
 def test_a_malformed_address_is_explained_without_its_password(campus, address):
-    result = cli(campus.lone("lab"), "site", "init", address)
-    assert result.exit_code == 2
+    result = cli(campus.lone("lab"), "site", "init", address, status=2)
     assert "postgresql://login@host:port/database" in result.output
     assert "cret" not in result.output

@@ -12,21 +12,21 @@ NEWEST = "sequence = (SELECT max(sequence) FROM entries)"
 
 def test_the_database_holds_only_ciphertext_and_erasure_empties_it(campus, office):
     lab = campus.add("lab")
-    enrolment = office.enroll("Bartholomew", 2)
-    with office.core() as core, core.site.uplink.visit() as site:
-        core.site.trail.ship(site)
+    enrolment = office.enroll("Guest-with-a-long-name", 2)
+    with office.core() as core, core.site.uplink.visit() as connection:
+        core.site.trail.ship(connection)
         [sample] = core.store.changes.read(Samples, enrolment["id"]).encoded
     tables = ("entries", "audit", "gateways")
     dump = str([campus.sql(f"SELECT t::text FROM {table} t") for table in tables])
     assert enrolment["id"] in dump
-    for secret in (b"Bartholomew", b"enrolment.add", sample):
+    for secret in (b"Guest-with-a-long-name", b"enrolment.add", sample):
         assert secret.hex() not in dump
         assert secret.decode("latin-1") not in dump
-    assert "Bartholomew" in lab.people()
-    office("people.erase", person="Bartholomew")
+    assert "Guest-with-a-long-name" in lab.people()
+    office("people.erase", person="Guest-with-a-long-name")
     left = "SELECT length(body) < 80, samples FROM entries WHERE id IN (%s, %s)"
     assert campus.sql(left, enrolment["id"], enrolment["person_id"]) == [(True, None)] * 2
-    assert "Bartholomew" not in lab.people()
+    assert "Guest-with-a-long-name" not in lab.people()
     with lab.core() as core:
         assert core.store.changes.under(enrolment["id"]) == {"enrolment": None}
         assert not core.store.belongings.items(enrolment["id"], "template")
@@ -45,34 +45,34 @@ def test_the_database_holds_only_ciphertext_and_erasure_empties_it(campus, offic
 def test_tampering_is_noticed_revives_nobody_and_is_repaired(campus, office, tampering):
     lab = campus.add("lab")
     campus.sql(SNAPSHOT)
-    office("people.disable", person="Ada")
+    office("people.disable", person="Guest-1")
     office("lockdown.start")
     lab.people()
-    office("people.add", name="Bo")
+    office("people.add", name="Guest-2")
     campus.sql(tampering)
     assert "site repair" in lab("status")["site"]["problem"]
-    assert not lab.people()["Ada"]["enabled"]
+    assert not lab.people()["Guest-1"]["enabled"]
     assert lab("lockdown.list") == {"doors": ["*"]}
     office("gateways.repair")
     assert lab("status")["site"]["problem"] is None
     assert lab.people() == office.people() == campus.add("hall").people()
-    assert list(lab.people()) == ["Ada", "Bo"]
+    assert list(lab.people()) == ["Guest-1", "Guest-2"]
 
 
 def test_a_history_that_forked_after_a_restore_is_noticed(campus, office):
     lab = campus.add("lab")
     campus.sql(SNAPSHOT)
-    office("people.disable", person="Ada")
+    office("people.disable", person="Guest-1")
     campus.sql(ROLL_BACK)
-    lab("people.add", name="Bo")
+    lab("people.add", name="Guest-2")
     assert "site repair" in office("status")["site"]["problem"]
     assert office("gateways.repair")["discarded"] == 1
-    assert {name: each["enabled"] for name, each in lab.people().items()} == {"Ada": False}
+    assert {name: each["enabled"] for name, each in lab.people().items()} == {"Guest-1": False}
 
 
 def test_an_altered_audit_record_shows_as_forged(campus, office):
-    with office.core() as core, core.site.uplink.visit() as site:
-        core.site.trail.ship(site)
+    with office.core() as core, core.site.uplink.visit() as connection:
+        core.site.trail.ship(connection)
     campus.sql("UPDATE audit SET gateway = 'lab' WHERE number = 1")
     results = [each["result"] for each in office("site.audit")["records"]]
     assert results.count("forged") == 1

@@ -32,6 +32,8 @@ async def receive(request: web.Request, folder: Path, most_files: int) -> list[P
                 while chunk := await part.read_chunk(CHUNK_BYTES):
                     _check_size(request.content.total_bytes)
                     await asyncio.to_thread(file.write, chunk)
+    except BadInput:
+        raise
     except (ValueError, HttpProcessingError) as error:
         raise BadInput(f"malformed upload: {error}") from error
     except OSError as error:

@@ -1,4 +1,6 @@
-// Requests to the gateway. Each fails with an Error whose message is fit to show.
+// Requests to the gateway. Each fails with a Refusal, whose message is fit to show.
+
+export class Refusal extends Error {}
 
 export function url(path, query = {}) {
   return `/api/${path}?${new URLSearchParams({ ...query, token: localStorage.token })}`;
@@ -6,13 +8,13 @@ export function url(path, query = {}) {
 
 async function send(address, options) {
   const response = await fetch(address, options).catch(() => {
-    throw new Error("The gateway does not answer.");
+    throw new Refusal("The gateway does not answer.");
   });
   if (response.status === 401) location.replace("/login");
   const answer = await response.json().catch(() => ({ error: "The gateway failed: see its log." }));
-  if (!response.ok) throw new Error(answer.error);
+  if (!response.ok) throw new Refusal(answer.error);
   // Done here, but not at the site: that must not pass for success.
-  if (answer.pending) throw new Error(answer.pending);
+  if (answer.pending) throw new Refusal(answer.pending);
   return answer;
 }
 
@@ -33,7 +35,7 @@ export async function upload(what, files, query) {
   }
   // The gateway refuses it too, but a browser hears that only once it has sent everything.
   const most = about.most_upload_megabytes;
-  if (bytes > most * 2 ** 20) throw new Error(`An upload may take ${most} MB at most.`);
+  if (bytes > most * 2 ** 20) throw new Refusal(`An upload may take ${most} MB at most.`);
   return send(url(`upload/${what}`, query), { method: "POST", body });
 }
 

@@ -1,5 +1,5 @@
 // The frame around the views: the menu, the theme, and which view is shown.
-import { about, post } from "./api.js";
+import { about, post, Refusal } from "./api.js";
 import { fill, h } from "./dom.js";
 import { connect, on } from "./events.js";
 import { icon } from "./parts/icons.js";
@@ -70,7 +70,10 @@ on("alarm", ({ alarm }) => {
   unseenAlarms.push(alarm);
   showBadge();
 });
-addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message, "bad");
+  if (event.reason instanceof Refusal) event.preventDefault();
+});
 addEventListener("hashchange", route);
 await connect();
 route();

@@ -1,6 +1,7 @@
 // Values as people read them.
 
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A file's name, or one such as guest-1, keeps its spelling. */
+export const capital = (text) => text.replace(/^[a-z](?=[a-z']*([ ,:]|\.?$))/, (letter) => letter.toUpperCase());
 export const spaced = (code) => capital(code.replaceAll("_", " "));
 export const number = (value) => value.toLocaleString("en");
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;

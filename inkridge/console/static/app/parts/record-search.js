@@ -17,7 +17,7 @@ export function asFilter({ since, until, ...rest }) {
 export function searchForm(doors, given, search) {
   const choice = (label, name, values, word = spaced) =>
     field(label, select(name, [["", "Any"], ...values.map((value) => [value, word(value)])], given[name]));
-  return h("section.card", form(
+  const filters = form(
     h(".fields.filters",
       personField("Person", { value: given.person, placeholder: "Anyone" }),
       choice("Kind", "kind", about.kinds),
@@ -28,5 +28,8 @@ export function searchForm(doors, given, search) {
       field("To", input("until", { type: "date", value: given.until }))),
     h("button.primary", "Search"),
     (data) => search(Object.fromEntries([...data].filter(([, value]) => value.trim()))),
-  ));
+  );
+  // Open, it would fill a phone's screen.
+  const open = Object.keys(given).length > 0 || !matchMedia("(max-width: 800px)").matches;
+  return h("section.card", h("details", { open }, h("summary", "Filters"), filters));
 }

@@ -10,15 +10,14 @@ import { capital, count } from "../words.js";
 
 const FILES = "";
 
+/** People should enroll with what they will use at the door, so such a device comes first. */
 function sources(devices, modality) {
   const isInPage = (device) => about.pads.some((pad) => pad.name === device.name);
-  const able = devices.filter((device) => device.modality === modality);
   const inPage = (device) => `The pad in this page${about.pads.length > 1 ? ` (${device.name})` : ""}`;
-  return [
-    ...able.filter(isInPage).map((device) => [device.name, inPage(device)]),
-    ...able.filter((device) => !isInPage(device)).map(({ name, online }) => [name, online ? name : `${name} (offline)`]),
-    [FILES, "Files on this computer"],
-  ];
+  const label = (device) => (isInPage(device) ? inPage(device) : device.online ? device.name : `${device.name} (offline)`);
+  const rank = (device) => (!device.online ? 3 : !isInPage(device) ? 1 : device.door ? 0 : 2);
+  const able = devices.filter((device) => device.modality === modality).sort((a, b) => rank(a) - rank(b));
+  return [...able.map((device) => [device.name, label(device)]), [FILES, "Files on this computer"]];
 }
 
 function outcome(enrolment, failure, tiles, again) {
@@ -55,7 +54,7 @@ export default async function enroll({ query, signal }) {
   }
 
   function offerSources() {
-    fill(source, options(sources(devices, modality.value)));
+    fill(source, options(sources(devices, modality.value), query.device));
     showFields();
   }
 
@@ -80,7 +79,7 @@ export default async function enroll({ query, signal }) {
   offerSources();
   const setup = h("section.card", { tabindex: -1 }, form([
     personField("Name", { required: true, autofocus: true, value: query.person }, "A new name adds the person."),
-    h(".fields", field("Modality", modality), field("Where", source)),
+    h(".fields.roomy", field("Modality", modality), field("Where", source)),
     filesField,
     dpiField,
     h("details", h("summary", "More options"), h(".stack",

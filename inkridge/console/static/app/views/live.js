@@ -67,9 +67,12 @@ function warnings(status, lockdowns) {
     lockdowns.includes("*") && notice("bad", "Every door is in lockdown."),
     status.broker_problem && notice("warn", `The broker is out of reach: ${status.broker_problem}`),
     status.clock_behind_seconds > 0 && notice("warn", "The clock is wrong: people with a schedule or dates are denied."),
+    status.site?.problem && notice("warn", `This gateway hears of no change at the site: ${status.site.problem}`),
+    status.site?.emergency_only && notice("bad", "The site has been silent too long: only the emergency group may pass."),
+    status.site?.doors_taken.map((door) => notice("bad", `Another gateway has a door named ${door}, so this one admits nobody.`)),
     status.people < 2 && notice("plain",
       h(".grow", h("b", "Try it with your own signature."), " Sign a few times in this page, then see if it knows you."),
-      h("a.button.primary", { href: link("enroll") }, "Enroll your signature")),
+      h("a.button.primary", { href: link("enroll", { device: about.pads[0].name }) }, "Enroll your signature")),
   ];
 }
 
@@ -81,8 +84,9 @@ export default async function live({ signal }) {
   let drawn;
 
   const loadStatus = loader(() => Promise.all([call("status"), call("lockdown.list")]), (answers) => {
-    if (JSON.stringify(answers) === drawn) return;
-    drawn = JSON.stringify(answers);
+    const state = JSON.stringify(answers, (key, value) => (key === "silent_seconds" ? undefined : value));
+    if (state === drawn) return;
+    drawn = state;
     const [status, { doors: lockdowns }] = answers;
     const online = status.devices.filter((device) => device.online).length;
     const spare = status.devices.filter((device) => !device.door);

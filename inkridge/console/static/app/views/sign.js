@@ -20,7 +20,7 @@ export default function sign({ query, signal }) {
   const result = h(".verdict", { role: "status" });
   const prompt = h("p.advice", { role: "status" });
   const choice = select("device", about.pads.map(({ name, door }) => [name, door ?? "None: only a trial"]));
-  const [{ door }, another] = about.pads;
+  const [{ name, door }, another] = about.pads;
   const summary = another ? "Sign for a door." : door ? `A grant here opens the ${door} door.`
     : "A trial: this pad reaches no door, so nothing opens and nothing is logged.";
 
@@ -36,7 +36,7 @@ export default function sign({ query, signal }) {
     fill(result, verdict(decision)).scrollIntoView({ block: "nearest" });
   }
 
-  const hint = ["Not enrolled yet? ", h("a", { href: link("enroll") }, "Enroll first"), "."];
+  const hint = ["Not enrolled yet? ", h("a", { href: link("enroll", { device: name }) }, "Enroll first"), "."];
   return [
     heading("Sign", summary),
     h("section.card.narrow",

@@ -22,7 +22,8 @@ PIPE_CLOSED = 128 + signal.SIGPIPE
 GRACE_SECONDS = 2.0
 """A repeat this soon must not cut the cleaning short: `sudo` and shells pass signals on twice."""
 
-_REMINDER_SECONDS = 0.05
+_REMINDER_SECONDS = 0.25
+"""psycopg looks at signals only after a whole 0.1 s without one."""
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 

@@ -41,9 +41,10 @@ def administers(function: Callable[..., Outcome]) -> Callable[..., None]:
 
 def existing_settings(config: Path | None) -> Path:
     """For the commands to which default settings would be of no use."""
-    if config is None and not (config := Home.find().settings).exists():
-        raise BadInput(f"there is no {config}: run `inkridge init` first")
-    return config
+    path = config or Home.find().settings
+    if config is None and not path.exists():
+        raise BadInput(f"there is no {path}: run `inkridge init` first")
+    return path
 
 
 def columns(keys: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:

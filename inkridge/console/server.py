@@ -44,6 +44,7 @@ async def _answer(
     finally:
         console.logins.end_all()
         await runner.cleanup()
+        await console.uploads.close()
 
 
 async def _log_out_on_new_password(console: Console) -> None:

@@ -8,6 +8,7 @@ from inkridge.admin.verbs import Standing
 from inkridge.console.attempts import Attempts
 from inkridge.console.logins import Logins
 from inkridge.console.settings import ConsoleSettings
+from inkridge.console.uploads.worker import Worker
 
 if TYPE_CHECKING:
     from inkridge.gateway.gateway import Gateway
@@ -26,8 +27,7 @@ class Console:
         self.logins = Logins(gateway.core.clock)
         self.attempts = Attempts(gateway.core.clock)
         self.watchers = 0
-        self.reading = asyncio.Lock()
-        """Uploads are read one at a time, since each may take much memory."""
+        self.uploads = Worker()
         self._threads = asyncio.Semaphore(MOST_THREADS)
 
     @property

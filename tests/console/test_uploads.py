@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkridge.console.uploads import receiving
+from inkridge.console.uploads import receiving, worker
 from inkridge.console.uploads.curves import curves_of
 from pipelines.evaluation.scores import ScoreSet
 from tests.command_line import run
 from tests.console.serving import administrator, console_rig
+from tests.rig import until
 
 
 async def test_exported_people_import_unchanged(mosquitto):
@@ -92,6 +93,20 @@ async def test_a_bad_file_gets_the_command_line_s_message(
         message = answer["files"][0]["problem"] if what == "samples" else answer["error"]
         assert "line " in message
         assert said.stderr.strip().endswith(message)
+
+
+async def test_the_reading_process_ends_when_idle_and_is_replaced_if_killed(mosquitto, monkeypatch):
+    listed = [("people.csv", b"name\nguest-1\n")]
+    async with console_rig(mosquitto) as site, administrator(site) as owner:
+        uploads = site.gateway.console.uploads
+        assert (await owner.upload("people", listed))["added"] == 1
+        uploads._process.kill()
+        await uploads._process.wait()
+        assert (await owner.upload("people", listed))["unchanged"] == 1
+        second = uploads._process
+        monkeypatch.setattr(worker, "IDLE_SECONDS", 0)
+        assert (await owner.upload("people", listed))["unchanged"] == 1
+        await until(lambda: second.returncode is not None)
 
 
 async def test_too_much_is_refused_without_waiting_for_it(mosquitto):

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import msgspec
 import pytest
@@ -65,9 +66,12 @@ def test_ctrl_c_ends_a_join_that_waits_and_it_can_be_run_again(campus, office, t
     lab, file = campus.lone("lab"), tmp_path / "invitation"
     lab("people.add", name="Guest-2")
     file.write_bytes(msgspec.json.encode(campus.invitation(lab)))
+    # With no limit on the wait, nothing but Ctrl-C can end it.
+    code = "from inkridge import __main__; from inkridge.site import connection as c"
+    patient = (sys.executable, "-c", f"{code}; c.ANSWER_SECONDS = 1e9; __main__.main()")
     with campus.postgres.superuser(campus.database) as other, other.transaction():
         other.execute("SELECT FROM head FOR UPDATE")
-        with at_terminal("site", "join", file, env=environment(lab)) as job:
+        with at_terminal("site", "join", file, program=patient, env=environment(lab)) as job:
             job.wait_for("Sending people and policy")
             assert job.interrupt() == 130
     cli(lab, "site", "join", file)

@@ -9,8 +9,8 @@ from aiohttp import web
 
 from inkridge.admin.enrolling import MOST_REFERENCES
 from inkridge.console.requests import CONSOLE, answer, call_verb
-from inkridge.console.uploads.jobs import Job, run_job
 from inkridge.console.uploads.receiving import receive
+from inkridge.console.uploads.worker import Job
 from streamer.errors import BadInput
 
 Dpi = Annotated[float, msgspec.Meta(ge=250, le=1000)]
@@ -55,13 +55,13 @@ async def _read(request: web.Request, most_files: int, **options: Any) -> Any:
     with TemporaryDirectory(prefix="inkridge-") as folder:
         paths = await receive(request, Path(folder), most_files) if most_files else []
         job = Job(
+            folder=folder,
             names=[path.name for path in paths],
             modalities=settings.modalities,
             settings_path=str(settings.path.absolute()),
             **options,
         )
-        async with console.reading:
-            return await run_job(job, Path(folder))
+        return await console.uploads.run(job)
 
 
 def _dpi(text: str | None) -> float | None:

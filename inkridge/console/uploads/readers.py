@@ -1,12 +1,13 @@
-"""The reading process: a job on standard input, and its result on standard output."""
+"""The reading process: jobs on standard input, and their outcomes on standard output."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from inkridge.console.uploads.jobs import REFUSED, Job
+from inkridge.console.uploads.worker import LENGTH, Job, Outcome, framed
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -76,14 +77,24 @@ def _modality(job: Job, name: str) -> "Modality[Any, Any]":
     return Settings(modalities=job.modalities, path=Path(job.settings_path)).modality(name)
 
 
-def main() -> None:
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Job)
+def _do(job: Job) -> Outcome:
+    reader = {"people": people, "samples": samples, "scores": scores}[job.reader]
+    # So that messages name a file as its sender knows it.
+    os.chdir(job.folder)
     try:
-        result = {"people": people, "samples": samples, "scores": scores}[job.reader](job)
+        return Outcome(reader(job))
     except BadInput as error:
-        sys.stdout.buffer.write(str(error).encode(errors="replace"))
-        sys.exit(REFUSED)
-    sys.stdout.buffer.write(msgspec.msgpack.encode(result))
+        return Outcome(problem=str(error))
+    finally:
+        os.chdir("/")
+
+
+def main() -> None:
+    jobs, outcomes = sys.stdin.buffer, sys.stdout.buffer
+    while header := jobs.read(LENGTH.size):
+        job = msgspec.msgpack.decode(jobs.read(*LENGTH.unpack(header)), type=Job)
+        outcomes.write(framed(_do(job)))
+        outcomes.flush()
 
 
 if __name__ == "__main__":

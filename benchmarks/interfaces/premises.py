@@ -12,12 +12,12 @@ import msgspec
 from benchmarks.interfaces.inputs import Inputs, matcher, reference_attempts
 from inkridge.admin.client import local_caller
 from inkridge.core import Core
-from inkridge.deciding.issuing import KeptSignature
 from inkridge.demo.ports import free_port
 from inkridge.home import Home
 from inkridge.initialise import initialise
 from inkridge.settings import Settings
 from inkridge.settings_file import load_settings
+from inkridge.store.belongings import KeptSignature
 from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Enrolment, Person, Samples
 from inkridge.store.store import Store

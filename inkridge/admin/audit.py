@@ -6,9 +6,9 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from inkridge.admin.verbs import Arguments, Call, Standing, verb
-from inkridge.deciding.issuing import KeptSignature
 from inkridge.policy.site_clock import in_zone
 from inkridge.store.audit import AuditFilter, AuditRecord
+from inkridge.store.belongings import KeptSignature
 from inkridge.store.records import Person
 from streamer.errors import BadInput
 

@@ -12,18 +12,9 @@ from inkridge.contract.signing import sign
 from inkridge.core import Core
 from inkridge.deciding.attempt import Attempt, Evidence
 from inkridge.events import Decided
+from inkridge.store.belongings import KeptSignature
 from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Person
-
-
-class KeptSignature(msgspec.Struct, frozen=True):
-    """Sealed as one item, so that the sample cannot be moved to another document."""
-
-    document: str
-    person: str
-    result: str
-    issued_at: float
-    sample: bytes
 
 
 def record_decision(

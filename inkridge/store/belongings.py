@@ -2,10 +2,22 @@
 
 from typing import Literal
 
+import msgspec
+
 from inkridge.store.database import Database
 from inkridge.store.keys import Cipher
 
 Kind = Literal["template", "learnt", "imprint", "signature", "sensor template", "pairing"]
+
+
+class KeptSignature(msgspec.Struct, frozen=True):
+    """Sealed as one item, so that the sample cannot be moved to another document."""
+
+    document: str
+    person: str
+    result: str
+    issued_at: float
+    sample: bytes
 
 
 class Belongings:

@@ -23,6 +23,7 @@ def test_every_command_has_help_with_an_example(name):
         ("--help", {"numpy", "asyncio", "msgspec"}),
         ("status", {"numpy", "asyncio", "importlib.metadata"}),
         ("people list", {"numpy", "asyncio", "importlib.metadata"}),
+        ("audit", {"numpy", "asyncio", "importlib.metadata"}),
     ],
 )
 def test_a_simple_command_loads_nothing_heavy(line, needless):

@@ -5,8 +5,8 @@ import logging
 import math
 import random
 import socket
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import NoReturn
 
 import aiomqtt
@@ -20,8 +20,10 @@ FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 5.0
 KEEPALIVE_SECONDS = 10
 ANSWER_SECONDS = 5.0
+PARTING_SECONDS = 1.0
 MOST_QUEUED_MESSAGES = 1000
 LARGEST_PAYLOAD = 1 << 20
+FIRST_FAILURE_CODE = 0x80
 
 Handler = Callable[[str, bytes], Awaitable[None]]
 
@@ -104,7 +106,7 @@ class MqttLink:
         while True:
             try:
                 # A new client each time, because paho would resend what the last one left unsent.
-                async with self._new_client() as client:
+                async with _connection(self._new_client()) as client:
                     await self._subscribe(client)
                     _stop_if_cancelled()
                     delay = FIRST_RETRY_SECONDS
@@ -147,7 +149,7 @@ class MqttLink:
                 [code] = await client.subscribe(topic_filter, options=options)
             else:
                 [code] = await client.subscribe(topic_filter, qos=1)
-            if code >= 0x80:
+            if code >= FIRST_FAILURE_CODE:
                 raise aiomqtt.MqttError(f"the subscription to {topic_filter} was refused: {code}")
 
     async def _serve(self, client: aiomqtt.Client) -> None:
@@ -165,7 +167,9 @@ class MqttLink:
             # A clean disconnection suppresses the will.
             if self._status_topic:
                 with suppress(aiomqtt.MqttError):
-                    await client.publish(self._status_topic, "offline", 1, retain=True, timeout=1)
+                    await client.publish(
+                        self._status_topic, "offline", 1, retain=True, timeout=PARTING_SECONDS
+                    )
             raise
         finally:
             self._client = None
@@ -206,6 +210,20 @@ class MqttLink:
         self._publishing.discard(sending)
         if not sending.cancelled() and (error := sending.exception()):
             logger.warning("broker %s: a message was not taken: %s", self._broker.address, error)
+
+
+@asynccontextmanager
+async def _connection(client: aiomqtt.Client) -> AsyncIterator[aiomqtt.Client]:
+    """Cancelled while it connects, aiomqtt would keep the connection, and its will, for ever."""
+    async with AsyncExitStack() as stack:
+        connecting = asyncio.create_task(stack.enter_async_context(client))
+        try:
+            await asyncio.shield(connecting)
+        except asyncio.CancelledError:
+            with suppress(aiomqtt.MqttError, TimeoutError):
+                await asyncio.wait_for(connecting, PARTING_SECONDS)
+            raise
+        yield client
 
 
 def _stop_if_cancelled() -> None:

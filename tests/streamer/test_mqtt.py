@@ -4,6 +4,7 @@ import time
 import aiomqtt
 import pytest
 
+from streamer import mqtt
 from streamer.broker import Broker
 from streamer.mqtt import MqttLink
 from streamer.tasks import in_background
@@ -78,10 +79,13 @@ async def test_a_connection_that_the_broker_thinks_alive_leaves_no_late_will(lin
         assert seen.on("status")[-1].payload == b"online"
 
 
-async def test_it_stops_at_whatever_moment_it_is_cancelled(link):
+async def test_it_stops_and_disconnects_whenever_it_is_cancelled(link, monkeypatch):
     async def ignore(topic, payload):
         pass
 
+    monkeypatch.setattr(mqtt, "PARTING_SECONDS", 20)
+    clients, new_client = [], link._new_client
+    monkeypatch.setattr(link, "_new_client", lambda: clients.append(new_client()) or clients[-1])
     link.subscribe("in", ignore)
     for turns in range(120):
         running = asyncio.create_task(link.run())
@@ -91,3 +95,4 @@ async def test_it_stops_at_whatever_moment_it_is_cancelled(link):
         running.cancel()
         done, _ = await asyncio.wait([running], timeout=20)
         assert done, turns
+        assert not any(client._client.socket() for client in clients), turns

@@ -65,7 +65,7 @@ class Mqtt(_OnTheLoop):
         """The decision that these captures lead to, or the end of the enrolment."""
         self._outcomes = asyncio.Queue()
         for file in files:
-            shutil.copy(file, self._inbox(modality))
+            shutil.copyfile(file, self._inbox(modality) / file.name)
         return self.outcome()
 
     def outcome(self) -> dict[str, Any]:
@@ -102,14 +102,19 @@ class Console(_OnTheLoop):
         return self.post(f"call/{verb}", **data)
 
     def post(self, path: str, /, **data: Any) -> Any:
-        return self._wait_for(self._client.post(path, **data))
+        return self._answer(self._client.post(path, **data))
 
     def upload(self, what: str, files: Sequence[Path], **query: str) -> Any:
         contents = [(file.name, file.read_bytes()) for file in files]
-        return self._wait_for(self._client.upload(what, contents, **query))
+        return self._answer(self._client.upload(what, contents, **query))
 
     def download(self, name: str) -> str:
         return self._wait_for(self._client.send("GET", f"/api/export/{name}")).body.decode()
+
+    def _answer(self, request: Coroutine[Any, Any, Any]) -> Any:
+        if "error" in (answer := self._wait_for(request)):
+            raise RuntimeError(answer["error"])
+        return answer
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 """The files that users would bring, all generated, at some multiple of their usual size."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -21,12 +21,11 @@ SECONDS_A_SIGNATURE = 15
 matcher = cache(Settings().modality)
 
 
-@dataclass(frozen=True)
 class Inputs:
-    folder: Path
-    scale: float
-    _numbers: count = field(default_factory=count)
-    _attempts: count = field(default_factory=lambda: count(FIRST_PROBE))
+    def __init__(self, folder: Path, scale: float) -> None:
+        self.folder, self.scale = folder, scale
+        self._numbers, self._attempts = count(), count(FIRST_PROBE)
+        self._imprints: dict[str, list[bytes]] = defaultdict(list)
 
     def size(self, usual: int, least: int = 1) -> int:
         return max(least, round(usual * self.scale))
@@ -38,11 +37,19 @@ class Inputs:
         return self.folder / f"{self.new_name('file')}{suffix}"
 
     def references(self, modality: str, person: int) -> list[Path]:
-        return [self._sample(modality, person, n) for n in reference_attempts(modality)]
+        return [self._sample(modality, person, n) for n in _reference_attempts(modality)]
 
     def probe(self, modality: str) -> Path:
-        """Person 0's. Each is new, or a door would deny it as a copy."""
-        return self._sample(modality, 0, next(self._attempts))
+        """Person 0's. A synthetic hand can repeat itself, which a door would deny as a copy."""
+        reader, earlier = matcher(modality), self._imprints[modality]
+        if not earlier:
+            earlier += filter(None, map(reader.imprint, reference_features(modality, 0)))
+        while True:
+            file = self._sample(modality, 0, next(self._attempts))
+            features = reader.extract(reader.read(file))
+            if not any(reader.is_copy(features, [imprint]) for imprint in earlier):
+                earlier += filter(None, [reader.imprint(features)])
+                return file
 
     def corpus(self, modality: str, people: int, samples: int) -> Path:
         """A folder for each person. Its files keep their usual size."""
@@ -75,7 +82,13 @@ class Inputs:
         return _save(sample, self.new_path(), max(self.scale, 1), zooms=modality == "palm")
 
 
-def reference_attempts(modality: str) -> range:
+@cache
+def reference_features(modality: str, person: int) -> list[object]:
+    reader = matcher(modality)
+    return [reader.extract(reader.synthesise(person, n)) for n in _reference_attempts(modality)]
+
+
+def _reference_attempts(modality: str) -> range:
     return range(matcher(modality).guided_references)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from time import time
 from uuid import uuid4
 
 import msgspec
 
-from benchmarks.interfaces.inputs import Inputs, matcher, reference_attempts
+from benchmarks.interfaces.inputs import Inputs, matcher, reference_features
 from inkridge.admin.client import local_caller
 from inkridge.core import Core
 from inkridge.demo.ports import free_port
@@ -116,7 +115,7 @@ class Premises:
         """Only templates are stored: samples are read only when an algorithm has changed."""
         for name in modalities:
             build = core.gallery(name).templates.build
-            built = [build(_references(name, n)) for n in range(1 + DISTINCT_PEOPLE)]
+            built = [build(reference_features(name, n)) for n in range(1 + DISTINCT_PEOPLE)]
             for first in range(0, len(self.people), PEOPLE_A_COMMIT):
                 records, templates = [], {}
                 for n, person in enumerate(self.people[first:][:PEOPLE_A_COMMIT], first):
@@ -139,9 +138,3 @@ class Premises:
 def look_alike(person: int) -> int:
     """Whose samples this person has enrolled."""
     return person and 1 + person % DISTINCT_PEOPLE
-
-
-@cache
-def _references(name: str, person: int) -> list[object]:
-    modality = matcher(name)
-    return [modality.extract(modality.synthesise(person, n)) for n in reference_attempts(name)]

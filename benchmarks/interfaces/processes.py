@@ -19,6 +19,8 @@ from streamer.tasks import in_background
 PASSPHRASE = "for timing only"
 SETTLING_SECONDS, IDLE_SECONDS = 2, 5
 
+_ENDED_CHILDREN_TICKS = slice(13, 15)
+"""`cutime` and `cstime`, among the fields of /proc/PID/stat that follow the name."""
 _MAIN = "from inkridge.__main__ import main; main()"
 _WITH_A_TABLET = (
     "from devices.hid import driver, emulator; driver.system_hidapi = emulator.HidPenEmulator; "
@@ -55,8 +57,13 @@ class RunningGateway:
     pid: int
 
     def cpu_seconds(self) -> float:
+        """With that of its children, such as the one that reads uploads."""
+        threads = Path(f"/proc/{self.pid}/task").glob("*/children")
+        children = [int(pid) for each in threads for pid in each.read_text().split()]
         # What clock_getcpuclockid(3) gives on Linux; Python does not wrap it.
-        return time.clock_gettime(~self.pid << 3 | 2)
+        living = sum(time.clock_gettime(~pid << 3 | 2) for pid in (self.pid, *children))
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return living + sum(map(int, fields[_ENDED_CHILDREN_TICKS])) / os.sysconf("SC_CLK_TCK")
 
     def memory(self) -> str:
         """The resident set's peak, and the part of it now that no file backs."""

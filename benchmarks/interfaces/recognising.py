@@ -67,7 +67,7 @@ def judging(modality: str, person: str | None) -> Feature:
         name=f"{words[0]}, {modality}",
         usual_size=SIZE,
         given=lambda premises: Attempt(premises.inputs.probe(modality), premises),
-        is_done=lambda verdict, _: (verdict["result"], verdict["person"]) == ("granted", PROBED),
+        is_done=lambda verdict, _: verdict["result"] == "granted" and verdict["person"] == PROBED,
         library=lambda call, attempt: call(
             "judge", modality=modality, sample=_encoded(modality, attempt.file), person=person
         ),

@@ -15,7 +15,10 @@ def squared_distances(first: Rows, second: Rows) -> Rows:
 
 
 def with_feature(distances: Rows, values: Rows) -> Rows:
-    return distances + (values[:, None] - values) ** 2
+    widened = values[:, None] - values
+    widened *= widened
+    widened += distances
+    return widened
 
 
 def no_distances(count: int) -> Rows:
@@ -25,9 +28,11 @@ def no_distances(count: int) -> Rows:
 
 def hits(distances: Rows, classes: Indices) -> int:
     """How many samples are strictly nearest to another of their own class."""
-    same = classes[:, None] == classes
-    own = distances.min(axis=1, where=same, initial=np.inf)
-    return int(np.sum(own < distances.min(axis=1, where=~same, initial=np.inf)))
+    is_nearest = distances == distances.min(axis=1, keepdims=True)
+    sample, neighbour = np.divmod(np.flatnonzero(is_nearest), len(classes))
+    is_missed = np.zeros(len(classes), bool)
+    is_missed[sample[classes[sample] != classes[neighbour]]] = True
+    return int(np.sum(~is_missed))
 
 
 def hits_along(rows: Rows, classes: Indices, features: Indices) -> Iterator[int]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from benchmarks.accuracy import fingerprint
 from benchmarks.data import corpus
+from benchmarks.markdown import print_table
 from inkridge.settings import Settings
 from pipelines.evaluation.intervals import Interval, resampled_curves
 from pipelines.evaluation.metrics import Floats
@@ -109,11 +110,10 @@ def held_out(traits: list[Trait], columns: list[int], method: str | None) -> Sco
 
 
 def false_rejects(traits: list[Trait]) -> None:
-    print("| | EER % | FRR % at FAR 0.01% | 95% interval by person |\n|---|---|---|---|")
     rows: dict[str, tuple[list[int], str | None]] = {n: ([c], None) for c, n in enumerate(CORPORA)}
     rows["fingerprint + iris, likelihood"] = ([0, 2], "likelihood")
     rows |= {f"all three, {method}": ([0, 1, 2], method) for method in reversed(METHODS)}
-    rates, draws = {}, {}
+    rates, draws, table = {}, {}, []
     for name, (columns, method) in rows.items():
         scores = held_out(traits, columns, method)
         curve = scores.curve()
@@ -121,25 +121,26 @@ def false_rejects(traits: list[Trait]) -> None:
         draws[name] = np.array([drawn.at_far(FAR).frr for drawn in resampled_curves(scores)])
         # The splits reuse the same comparisons, which count only once.
         low, high = Interval.of(draws[name]).allowing_for(PEOPLE * len(PAIRS))
-        figures = f"{curve.eer * 100:.2f} | {rates[name] * 100:.2f}"
-        print(f"| {name} | {figures} | {low * 100:.2f} to {high * 100:.2f} |")
+        figures = (f"{rate * 100:.2f}" for rate in (curve.eer, rates[name]))
+        table.append((name, *figures, f"{low * 100:.2f} to {high * 100:.2f}"))
+    print_table(("", "EER %", "FRR % at FAR 0.01%", "95% interval by person"), table)
     best, fused = min(CORPORA, key=rates.__getitem__), "all three, likelihood"
     if draws[best].all():  # Every row is resampled with the same draws of people.
         low, high = Interval.of(draws[fused] / draws[best])
         ratio = rates[fused] / rates[best]
-        print(f"\nFused over {best} alone: {ratio:.3f} ({low:.3f} to {high:.3f})")
+        print(f"Fused over {best} alone: {ratio:.3f} ({low:.3f} to {high:.3f})")
     else:
-        print(f"\nAlone, {best} makes too few errors to give a ratio")
+        print(f"Alone, {best} makes too few errors to give a ratio")
 
 
 def published_table(traits: list[Trait]) -> None:
-    print("| | sigmoid FAR / FRR % | double sigmoid FAR / FRR % |\n|---|---|---|")
+    table = []
     rows = {name: [column] for column, name in enumerate(CORPORA)} | {"fused": [0, 1, 2]}
     for name, columns in rows.items():
         curves = [held_out(traits, columns, each).curve() for each in ("sigmoid", "double-sigmoid")]
         points = [curve.at_threshold(0.5) for curve in curves]
-        cells = " | ".join(f"{point.far * 100:.3f} / {point.frr * 100:.3f}" for point in points)
-        print(f"| {name} | {cells} |")
+        table.append((name, *(f"{at.far * 100:.3f} / {at.frr * 100:.3f}" for at in points)))
+    print_table(("", "sigmoid FAR / FRR %", "double sigmoid FAR / FRR %"), table)
 
 
 def forget_crossmatch() -> None:

@@ -1,8 +1,11 @@
 """Fusion on NIST BSSR1, fitted on half of the people and measured on the other half."""
 
+from itertools import starmap
+
 import numpy as np
 
 from benchmarks.data import corpus
+from benchmarks.markdown import print_table
 from pipelines.evaluation.metrics import Curve, Floats, cllr
 from pipelines.fusion import Fusion
 from pipelines.fusion.models import METHODS
@@ -53,12 +56,15 @@ def main() -> None:
                 record(name, fusion.decision_function(gaps), method == "likelihood")
 
     print(f"BSSR1, mean of {HALVES} subject-disjoint halves, with the range over them\n")
-    print("| | EER % | FNMR % at FMR 0.01% | Cllr |\n|---|---|---|---|")
-    for name, rows in sorted(results.items(), key=lambda entry: len(entry[1])):
-        eer, fnmr, cost = np.transpose(rows)
-        spread = f"{fnmr.min() * 100:.2f} to {fnmr.max() * 100:.2f}"
-        bits = "" if np.isnan(cost[0]) else f"{cost.mean():.4f}"
-        print(f"| {name} | {eer.mean() * 100:.2f} | {fnmr.mean() * 100:.2f} ({spread}) | {bits} |")
+    rows = sorted(results.items(), key=lambda entry: len(entry[1]))
+    print_table(("", "EER %", "FNMR % at FMR 0.01%", "Cllr"), starmap(summary, rows))
+
+
+def summary(name: str, halves: list[tuple[float, float, float]]) -> tuple[str, ...]:
+    eer, fnmr, cost = np.transpose(halves)
+    spread = f"{fnmr.min() * 100:.2f} to {fnmr.max() * 100:.2f}"
+    bits = "" if np.isnan(cost[0]) else f"{cost.mean():.4f}"
+    return name, f"{eer.mean() * 100:.2f}", f"{fnmr.mean() * 100:.2f} ({spread})", bits
 
 
 if __name__ == "__main__":

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import starmap
 
 import numpy as np
 
 from benchmarks.data import corpus
+from benchmarks.markdown import print_table
 from pipelines.evaluation.names import Names
 from pipelines.iris.modality import Iris
 from pipelines.selection.comparison import compare
@@ -38,21 +40,20 @@ def datasets() -> Iterator[tuple[str, Dataset]]:
         yield "MMU2 iris vectors", Dataset(np.array(vectors, float), Names().number(eyes))
 
 
+def row(name: str, data: Dataset) -> list[str]:
+    is_small = len(data.values) <= MOST_SAMPLES_FORWARD
+    found = compare(data, [method for method in METHODS if is_small or method != "forward"])
+    cells = dict.fromkeys(METHODS, "") | {
+        method: f"{outcome.accuracy[-1] * 100:.1f} ({outcome.features:.0f})"
+        for method, outcome in found.methods.items()
+    }
+    everything = f"{found.all_features * 100:.1f} ({data.values.shape[1]})"
+    return [name, everything, *cells.values(), f"{found.methods['margin'].seconds:.1f}"]
+
+
 def main() -> None:
     print("Accuracy in % (features kept), and the seconds that one search by margin takes\n")
-    print(f"| | all features | {' | '.join(METHODS)} | seconds |\n{'|---' * (len(METHODS) + 3)}|")
-    for name, data in datasets():
-        is_small = len(data.values) <= MOST_SAMPLES_FORWARD
-        found = compare(data, [method for method in METHODS if is_small or method != "forward"])
-        cells = dict.fromkeys(METHODS, "") | {
-            method: f"{outcome.accuracy[-1] * 100:.1f} ({outcome.features:.0f})"
-            for method, outcome in found.methods.items()
-        }
-        everything = f"{found.all_features * 100:.1f} ({data.values.shape[1]})"
-        seconds = found.methods["margin"].seconds
-        print(
-            f"| {name} | {everything} | {' | '.join(cells.values())} | {seconds:.1f} |", flush=True
-        )
+    print_table(("", "all features", *METHODS, "seconds"), starmap(row, datasets()))
 
 
 if __name__ == "__main__":

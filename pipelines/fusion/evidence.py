@@ -45,7 +45,9 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         edges = np.arange((len(knots) - 1) * _BINS_PER_KNOT + 1) / _BINS_PER_KNOT
         knot_bins = np.arange(len(knots)) * _BINS_PER_KNOT
         bins = (np.rint(_interpolated(side, knots, knot_bins)) for side in (genuine, impostor))
-        counts = [np.bincount(side.astype(int), minlength=len(edges)) * 1.0 for side in bins]
+        counts = [
+            np.bincount(side.astype(int), minlength=len(edges)).astype(float) for side in bins
+        ]
         # The coefficients are the ratio at the first knot, then the slope of each stretch.
         stretches = np.clip(edges[:, None] - np.arange(len(knots) - 1), 0, 1) * np.diff(rarities)
         features = np.column_stack([np.ones(len(edges)), stretches])

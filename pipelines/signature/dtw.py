@@ -32,23 +32,21 @@ def dtw_distances(
         raise BadInput(f"unknown cost {cost!r}: choose squared or euclidean")
     if not isinstance(references, Iterable):
         raise BadInput(f"references must be a list of series, not {type(references).__name__}")
-    first, distances = _checked(probe, "the probe"), []
-    _check_finite(first, "the probe")
-    if first.ndim == 2 and isinstance(references, np.ndarray) and references.ndim == 2:
+    first, euclidean, distances = _checked(probe, "the probe"), cost == "euclidean", []
+    if isinstance(references, np.ndarray) and references.ndim == np.ndim(probe) == 2:
         raise BadInput("references must be a list of series: put a single one in a list")
-    first, euclidean = first.reshape(len(first), -1), cost == "euclidean"
     for n, reference in enumerate(references):
         name = f"reference {n}"
         second = _checked(reference, name)
-        second = second.reshape(len(second), -1)
         if second.shape[1] != first.shape[1]:
             raise BadInput(f"{name} has {second.shape[1]} features, not {first.shape[1]}")
         total = _in_single_precision(first, second, euclidean)
         if not total > 0:
+            _check_finite(first, "the probe")
             _check_finite(second, name)
             total = _sweep(first, second, np.empty((1, 1, LANES)), euclidean)
-        if total == np.inf:
-            raise BadInput(f"{name} is too far from the probe for double precision: scale them")
+            if total == np.inf:
+                raise BadInput(f"{name} is too far from the probe for double precision: scale them")
         distances.append(total)
     return np.array(distances, dtype=np.float64)
 
@@ -75,7 +73,7 @@ def _checked(series: ArrayLike, name: str) -> NDArray[np.float64]:
         raise BadInput(f"{name} must be real numbers, in rows of equal length") from None
     if array.ndim not in (1, 2) or array.size == 0:
         raise BadInput(f"{name} must have the shape (points, features), not {array.shape}")
-    return array
+    return array if array.ndim == 2 else array[:, None]
 
 
 def _check_finite(series: NDArray[np.float64], name: str) -> None:

@@ -1,6 +1,7 @@
 """Cuts a pen's endless stream of reports into signatures."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
@@ -104,7 +105,8 @@ class PenSegmenter(Segmenter):
         self._discard()
         if flaw:
             return PoorCapture(source, time, started, flaw, _FLAWS[flaw])
-        return Capture(source, time, started, PenTrace(np.array(inked, dtype=np.float64)))
+        points = np.fromiter(chain.from_iterable(inked), np.float64).reshape(len(inked), -1)
+        return Capture(source, time, started, PenTrace(points))
 
     def _discard(self) -> None:
         self._points.clear()

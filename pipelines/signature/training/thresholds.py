@@ -12,7 +12,7 @@ from pipelines.signature.model import Thresholds
 from pipelines.signature.training.trials import Trials, pooled
 
 _LEAST_ODDS = 10
-_DEFAULT_SKILLED_RATE, _PUBLISHED_SKILLED_RATE = 0.02, 0.01
+_DEFAULT_SKILLED_RATE, _PUBLISHED_SKILLED_RATE = 0.02, 0.005
 
 
 def default_thresholds(conditions: Sequence[Trials]) -> Thresholds:

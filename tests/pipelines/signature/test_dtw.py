@@ -73,7 +73,7 @@ def test_series_too_long_for_a_table():
 )
 def test_a_bad_series_is_named(series, cause):
     with pytest.raises(BadInput, match=f"the probe .*{cause}"):
-        dtw_distances(series, [])
+        dtw_distances(series, [np.eye(2)])
     with pytest.raises(BadInput, match=f"reference 1 .*{cause}"):
         dtw_distances(np.eye(2), [np.eye(2), series])
 

@@ -13,14 +13,14 @@ from benchmarks.data import corpus
 from benchmarks.markdown import print_table
 from pipelines.fingerprint.classes import CLASSES, classify
 from pipelines.fingerprint.classes.classifier import read_picture
-from pipelines.fingerprint.classes.labels import Integers, log_chances
+from pipelines.fingerprint.classes.labels import log_chances
 from pipelines.fingerprint.classes.model import VOTERS, Model
 from pipelines.fingerprint.classes.training import gather
 from pipelines.fingerprint.classes.training.combination import fit_weights
 from pipelines.fingerprint.classes.training.examples import Example, read_examples
 from pipelines.fingerprint.classes.training.panels import Grounding, deal, fit_panels, ground
 from pipelines.fingerprint.corpora import find_corpus
-from pipelines.fingerprint.maps import Map, Mask
+from pipelines.fingerprint.maps import Integers, Map, Mask
 from streamer.errors import Refused
 
 FOLDS = 5

@@ -43,8 +43,8 @@ def main() -> None:
         "with noise of 4 grey levels": codes.noisy(4),
         "with local contrast enhanced": lambda p: codes.as_pixels(cv2.createCLAHE(3).apply(p)),
         "behind a grid 15% darker": behind_a_grid,
-        "behind the same smears, of 1%": smeared(0.01),
         "behind the same smears, of 2%": smeared(0.02),
+        "behind the same smears, of 3%": smeared(0.03),
     }
     probes = {"lit from one side": lit_from_the_side, "turned by 6°": codes.turned(6)}
     rows = list(codes.conditions(palm, unseen, between_visits(unseen), cameras, probes))

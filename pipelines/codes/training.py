@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pipelines.calibration import Calibration
 from pipelines.codes.modality import CodeModality, CodeSettings
 from pipelines.codes.parameters import METHODS, Parameters
-from pipelines.codes.records import Features, Floats
+from pipelines.codes.records import Features, Floats, Mask
 from pipelines.evaluation.corpus import find_entries
 from pipelines.evaluation.metrics import eer
 from pipelines.evaluation.parallel import parallel_map
@@ -30,20 +30,27 @@ class Labelled(NamedTuple):
     people: NDArray[np.intp]
     visits: NDArray[np.intp]
 
-    def split(self, table: Floats) -> tuple[Floats, Floats]:
-        """Genuine and impostor scores of a square table, from separate visits if there are any."""
+    def counted(self) -> Mask:
+        """By reference and probe: each pair once, and from separate visits if there are any."""
+        later = self.visits[:, None] < self.visits
         same = self.people[:, None] == self.people
-        counted = self.visits[:, None] < self.visits
-        if not np.any(same & counted):
-            counted = np.triu(np.ones_like(same), 1)
-        counted &= ~np.isnan(table)
+        return later if np.any(same & later) else np.triu(np.ones_like(same), 1)
+
+    def split(self, table: Floats) -> tuple[Floats, Floats]:
+        """The genuine and the impostor scores of a square table."""
+        same, counted = self.people[:, None] == self.people, self.counted() & ~np.isnan(table)
         return table[counted & same], table[counted & ~same]
 
     def table(self, enroll: Callable[..., object], compare: Callable[..., float]) -> Floats:
-        """Each sample as the only reference, against every sample."""
-        templates = [enroll([features]) for features in self.features]
-        columns = parallel_map(lambda probe: [compare(t, probe) for t in templates], self.features)
-        return np.array(list(columns)).T
+        """Each sample as the only reference, against each that counts. The rest are NaN."""
+        counted = self.counted()
+
+        def row(n: int) -> list[float]:
+            template = enroll([self.features[n]])
+            probes = zip(self.features, counted[n], strict=True)
+            return [compare(template, probe) if counts else np.nan for probe, counts in probes]
+
+        return np.array(list(parallel_map(row, range(len(counted)))))
 
 
 def halves(entries: list[CorpusEntry]) -> tuple[list[CorpusEntry], list[CorpusEntry]]:

@@ -1,5 +1,6 @@
 """The iris modality."""
 
+import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,8 +21,10 @@ from streamer.samples import GreyImage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_SYMMETRY, _MOST_REPETITION = 0.033, 0.028
-"""Irises reach 0.030 against their mirror images and 0.025 against their turns. 0.032 matches."""
+_MOST_REPETITION = 0.028
+"""Irises reach 0.026 against their own turns, and 0.032 is a match."""
+_MOST_SYMMETRY = math.sqrt(2) * _MOST_REPETITION
+"""A mirror image compares each pair of bits twice, so chance reaches further."""
 
 
 class Iris(CodeModality):

@@ -18,6 +18,8 @@ _TABLE = SHIFTS * SHIFTS
 _BITS = PATCHES * PATCHES * WORDS * 64
 # Tables are flat. A shift that runs off one lands on zeros or on another row: both mean chance.
 _SLACK = 8 * SHIFTS
+_NO_SHIFT = _SLACK + (SHIFTS + 1) * (SHIFTS // 2)
+_UNMOVED_SHARES = ((0, 0.6), (-1, 0.75), (1, 0.75), (-SHIFTS, 0.75), (SHIFTS, 0.75))
 
 
 def _poses() -> NDArray[np.int64]:
@@ -40,6 +42,7 @@ def match(codes: Words, searchable: Words) -> Floats:
     similarities = np.empty(len(codes))
     for reference in range(len(codes)):
         _compare_blocks(codes[reference], searchable, gains)
+        _discount_unmoved(gains)
         rigid, pose = -_BITS, 0
         for tried in range(len(_POSES)):
             peak = _add_blocks(gains, tried, totals)
@@ -68,6 +71,18 @@ def _compare_blocks(code: Words, searchable: Words, gains: Gains) -> None:
                 upper = popcount(a ^ first[shift]) + popcount(b ^ second[shift])
                 lower = popcount(c ^ first[shift + down]) + popcount(d ^ second[shift + down])
                 table[shift] -= 2 * np.int16(upper + lower)
+
+
+@kernel
+def _discount_unmoved(gains: Gains) -> None:
+    """Smears on the glass agree at no shift, whoever's palm lies behind them, so that counts less.
+
+    A palm that lies just as it did before agrees well enough to bear it.
+    """
+    for block in range(_BLOCKS):
+        for offset, share in _UNMOVED_SHARES:
+            gain = gains[block, _NO_SHIFT + offset]
+            gains[block, _NO_SHIFT + offset] = min(gain, np.int16(share * gain))
 
 
 @kernel

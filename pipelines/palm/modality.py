@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_SYMMETRY = 0.064
-"""Palms reach 0.057 against their reflections, and 0.072 is a match."""
+"""Palms reach 0.057 against their reflections, and 0.069 is a match."""
 
 
 class Palm(CodeModality):

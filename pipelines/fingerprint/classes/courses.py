@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.fingerprint.classes.labels import Integers
-from pipelines.fingerprint.maps import PIXEL, Map
+from pipelines.fingerprint.maps import PIXEL, Integers, Map
 from pipelines.kernel import kernel
 
 STEP = 4.0

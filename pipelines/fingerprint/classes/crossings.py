@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.fingerprint.classes.courses import Courses, turn
-from pipelines.fingerprint.classes.labels import Integers
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import Integers, Map
 from pipelines.kernel import kernel
 
 SPACING = 24

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.fingerprint.classes.crossings import FEATURES, Crossings
-from pipelines.fingerprint.classes.labels import Integers
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import Integers, Map
 from pipelines.kernel import kernel
 
 ROWS = 8

@@ -1,7 +1,6 @@
 """The classes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipelines.fingerprint.maps import Map
 
@@ -9,8 +8,6 @@ CLASSES = ("arch", "left", "right", "whorl")
 """Tented arches are arches. A left loop opens to the left, and its delta is on the right."""
 MIRRORED = np.array([0, 2, 1, 3])
 """The class that each one has in a mirror."""
-
-Integers = NDArray[np.int64]
 
 
 def log_chances(scores: Map) -> Map:

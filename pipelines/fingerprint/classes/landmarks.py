@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.fingerprint.classes.courses import Courses, turn
-from pipelines.fingerprint.classes.labels import Integers
-from pipelines.fingerprint.maps import STANDARD_DPI, Map
+from pipelines.fingerprint.maps import STANDARD_DPI, Integers, Map
 from pipelines.kernel import kernel
 
 LEFT, RIGHT, TOP, BOTTOM, BEND = range(5)

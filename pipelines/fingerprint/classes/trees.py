@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipelines.fingerprint.classes.labels import Integers
 from pipelines.fingerprint.classes.landmarks import ANYWHERE, Relations, relate
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import Integers, Map
 from pipelines.kernel import kernel, popcount
 
 DEPTH = 7

@@ -1,11 +1,11 @@
-from itertools import product
+from itertools import combinations, product
 
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks.codes import as_pixels, blurred, noisy, resized, turned
-from pipelines.codes.filters import blur
+from pipelines.codes.filters import blur, grain
 from pipelines.palm.code import reflections
 from pipelines.palm.creases import find_creases
 from pipelines.palm.modality import Palm
@@ -39,9 +39,17 @@ def test_a_palm_is_known_in_another_pose_size_or_light(change):
     assert score(palm_image(1, 0), probe) < PALM.threshold() < score(palm_image(0, 0), probe)
 
 
-def test_identical_palms_agree_in_every_bit():
+def test_identical_palms_agree_in_every_bit_but_count_less_for_not_having_moved():
     features = PALM.encode(palm_image(0, 0))
-    assert PALM.match(features.code[None], features.searchable).tolist() == [1]
+    assert PALM.match(features.code[None], features.searchable) == pytest.approx([0.6], abs=0.001)
+
+
+def test_smears_on_the_glass_do_not_make_strangers_alike():
+    glass = 1 + 0.02 * grain(np.random.default_rng(0), (128, 128), 2)
+    seen = [PALM.encode(as_pixels(glass * palm_image(person, 0))) for person in range(12)]
+    scores = [PALM.compare(PALM.enroll([a]), b) for a, b in combinations(seen, 2)]
+    own = score(*(as_pixels(glass * palm_image(0, attempt)) for attempt in (0, 1)))
+    assert max(scores) < PALM.threshold() < own
 
 
 def burnt_out(person, rows):
@@ -89,7 +97,7 @@ def test_reflections_are_the_codes_of_the_reflected_pictures():
     pixels = palm_image(0, 0)
     flipped = (pixels[:, ::-1], pixels[::-1], pixels[::-1, ::-1])
     for code, picture in zip(reflections(find_creases(pixels)), flipped, strict=True):
-        assert PALM.match(code[None], PALM.encode(picture).searchable) > 0.99
+        assert np.bitwise_count(code ^ PALM.encode(picture).code).sum() < 10
 
 
 def test_a_soft_image_may_verify_but_not_enroll():

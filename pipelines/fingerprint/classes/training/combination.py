@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pipelines.fingerprint.classes.labels import Integers, log_chances
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.classes.labels import log_chances
+from pipelines.fingerprint.maps import Integers, Map
 
 _SHRINKAGE = 2.0
 

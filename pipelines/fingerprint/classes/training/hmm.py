@@ -6,8 +6,8 @@ import numpy as np
 
 from pipelines.fingerprint.classes.crossings import FEATURES, Crossings
 from pipelines.fingerprint.classes.hmm import COMPONENTS, ROWS, STATES, Hmm, terms
-from pipelines.fingerprint.classes.labels import CLASSES, Integers
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.classes.labels import CLASSES
+from pipelines.fingerprint.maps import Integers, Map
 
 _ROUNDS = 6
 _PRIOR_CROSSINGS = 5

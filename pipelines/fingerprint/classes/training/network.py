@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from pipelines.fingerprint.classes.field import CHANNELS
-from pipelines.fingerprint.classes.labels import CLASSES, Integers, log_chances
+from pipelines.fingerprint.classes.labels import CLASSES, log_chances
 from pipelines.fingerprint.classes.network import LAYERS, Network, run
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import Integers, Map
 from pipelines.kernel import kernel
 
 _MOMENTUM = 0.9

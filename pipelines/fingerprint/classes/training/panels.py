@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipelines.evaluation.parallel import parallel_map
-from pipelines.fingerprint.classes.labels import MIRRORED, Integers
+from pipelines.fingerprint.classes.labels import MIRRORED
 from pipelines.fingerprint.classes.model import PANELS, Panel, evidence
 from pipelines.fingerprint.classes.network import Network
 from pipelines.fingerprint.classes.training.examples import Example, Labelled, read_field
@@ -17,7 +17,7 @@ from pipelines.fingerprint.classes.training.hmm import fit_hmm
 from pipelines.fingerprint.classes.training.network import descend, random_network
 from pipelines.fingerprint.classes.training.trees import fit_forest
 from pipelines.fingerprint.classes.training.variation import varied_batch
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.maps import Integers, Map
 
 _FIRST_STEPS, _FIRST_RATE = 3000, 0.02
 _LAST_STEPS, _LAST_RATE = 400, 0.008

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipelines.fingerprint.classes.labels import CLASSES, Integers
+from pipelines.fingerprint.classes.labels import CLASSES
 from pipelines.fingerprint.classes.landmarks import ANYWHERE, KINDS, NEAR, Relations, relate
 from pipelines.fingerprint.classes.trees import LONGEST, NODES, UNSET, Forest, Questions, holds
-from pipelines.fingerprint.maps import Map, Mask
+from pipelines.fingerprint.maps import Integers, Map, Mask
 from pipelines.kernel import kernel
 
 _CANDIDATES = 40

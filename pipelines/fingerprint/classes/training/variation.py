@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from pipelines.fingerprint.classes.field import mirror
-from pipelines.fingerprint.classes.labels import MIRRORED, Integers
-from pipelines.fingerprint.maps import Map
+from pipelines.fingerprint.classes.labels import MIRRORED
+from pipelines.fingerprint.maps import Integers, Map
 
 FLAT_ELONGATION = 1.35
 """A flat print's height over its width."""

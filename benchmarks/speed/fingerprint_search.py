@@ -104,7 +104,7 @@ def costs(gallery: Gallery, probes: list[Template]) -> list[str]:
     spread = range(0, len(gallery), len(gallery) // 20)
     change = mean_seconds(lambda position: gallery.add(gallery.remove(position)), spread)
     tracemalloc.start()
-    copy = Gallery(gallery[position] for position in range(len(gallery)))
+    copy = Gallery(gallery[position] for position in range(min(len(gallery), max(DOORS))))
     memory = tracemalloc.get_traced_memory()[0] / len(copy)
     tracemalloc.stop()
     return [
@@ -125,15 +125,16 @@ def print_costs(own: list[Template], strangers: list[Template | None]) -> None:
         ["touches", "fingers", "search, ms", "removal and addition, ms", "KB a finger"], rows
     )
 
+    probed = [(k // IMPRESSIONS, probe) for k, probe in enumerate(own) if k % IMPRESSIONS]
+    missed = [(mate, probe) for mate, probe in probed if largest.search(probe, 1)[0][0] != mate]
     # Copies score alike, so a scan of the distinct templates tells what a full one would find.
     distinct = Gallery([*mates, *others])
-    scans = [(k // IMPRESSIONS, own[k]) for k in range(len(own)) if k % IMPRESSIONS]
-    first = [(mate, probe) for mate, probe in scans if distinct.scores(probe).argmax() == mate]
-    lost = [compare(mates[m], probe) for m, probe in first if largest.search(probe, 1)[0][0] != m]
-    limit = threshold(shipped_model().calibration, None, LARGEST)
-    print(f"Of {LARGEST:,} single touches, a full scan ranks {len(first)} mates first.")
-    print(
-        f"Search loses {len(lost)}, of which {sum(s >= limit for s in lost)} reach the threshold.\n"
+    scans = [(mate, distinct.scores(probe)) for mate, probe in missed]
+    lost = np.array([scores[mate] for mate, scores in scans if scores.argmax() == mate])
+    due = lost >= threshold(shipped_model().calibration, None, LARGEST)
+    print_table(
+        [f"mates among {LARGEST:,}", "found first", "first by a full scan only", "and accepted"],
+        [[len(probed), len(probed) - len(missed), len(lost), due.sum()]],
     )
 
 

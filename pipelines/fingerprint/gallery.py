@@ -19,6 +19,7 @@ from streamer.errors import BadInput
 _SHORT_LIST = 4
 """A search compares this many touches in full, times the root of their number. The list can grow
 so slowly because the threshold rises with the gallery: a mate that reaches it stands out more."""
+_LONGEST_SHORT_LIST = 800
 _LONG_LIST = 6
 """Touches that get a second look, for each one on the short list."""
 _NOBODY = -1
@@ -97,7 +98,7 @@ class Gallery:
     def _short_list(self, probe: Record, places: Integers, owners: Integers, top: int) -> Integers:
         # With room for all the touches of `top` fingers, so that one match cannot hide another.
         room = top * int(np.bincount(owners).max(initial=0))
-        short = round(_SHORT_LIST * math.sqrt(len(places))) + room
+        short = min(round(_SHORT_LIST * math.sqrt(len(places))), _LONGEST_SHORT_LIST) + room
         for look, wanted in ((glance, _LONG_LIST * short), (backing, short)):
             if len(places) > wanted:
                 places = places[_highest(self._touches.score(look, probe, places), wanted)]

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from dateutil import parser as dates
 
+from inkridge.store.records import MOST_PEOPLE_AT_ONCE
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
     from pipelines.tables import Table
 
-MOST_ROWS = 100_000
 _MOST_MEGABYTES = 32
 _YES = {"1", "true", "yes", "y", "on", "enabled"}
 _NO = {"0", "false", "no", "n", "off", "disabled"}
@@ -73,8 +73,8 @@ def read_people(path: Path) -> list[dict[str, Any]]:
     from pipelines.tables import read_table
 
     table = read_table(path, required=("name",), most_megabytes=_MOST_MEGABYTES)
-    if len(table) > MOST_ROWS:
-        raise BadInput(f"{path} has more than the limit of {MOST_ROWS:,} rows")
+    if len(table) > MOST_PEOPLE_AT_ONCE:
+        raise BadInput(f"{path} has more than the limit of {MOST_PEOPLE_AT_ONCE:,} rows")
     _refuse_unknown_columns(table)
     table.refuse_total("name")
     people: list[dict[str, Any]] = []

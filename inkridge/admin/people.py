@@ -9,10 +9,8 @@ from msgspec.structs import asdict, replace
 
 from inkridge.admin.verbs import Arguments, Call, clean_name, require_unchanged, verb
 from inkridge.store.directory import Directory, folded
-from inkridge.store.records import DEFAULT_GROUP, Group, Person
+from inkridge.store.records import DEFAULT_GROUP, MOST_PEOPLE_AT_ONCE, Group, Person
 from streamer.errors import BadInput
-
-MOST_PEOPLE_AT_ONCE = 100_000
 
 
 class Details(Arguments, frozen=True, kw_only=True):

@@ -7,6 +7,7 @@ import msgspec
 
 EVERY_DOOR = "*"
 DEFAULT_GROUP = "default"
+MOST_PEOPLE_AT_ONCE = 100_000
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):

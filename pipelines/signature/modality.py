@@ -15,6 +15,7 @@ from pipelines.signature.fast_dtw import fast_align
 from pipelines.signature.features import Features, Template
 from pipelines.signature.model import SHIPPED, Model
 from pipelines.signature.published import verifier as published
+from pipelines.signature.references import loneliest
 from pipelines.signature.search import SketchIndex
 from pipelines.signature.segmentation import PenSegmenter
 from pipelines.signature.settings import DEFAULT_STAGES, SignatureSettings
@@ -87,11 +88,10 @@ class Signature(Modality[Features, Template]):
         if not self.fewest_references <= len(references) <= MOST_REFERENCES:
             return None
         motions = [features.motion for features in references]
-        scores = []
-        for n, motion in enumerate(motions):
-            others = (motions[n + 1 :] + motions[:n])[: 2 * self.guided_references]
-            scores.append(Verifier.enrolled(others, len(others), self.model).score(motion))
-        return scores.index(min(scores)) if min(scores) < _MISFIT_SCORE else None
+        suspect = loneliest(motions, self.model.network)
+        others = (motions[suspect + 1 :] + motions[:suspect])[: 2 * self.guided_references]
+        score = Verifier.enrolled(others, len(others), self.model).score(motions[suspect])
+        return suspect if score < _MISFIT_SCORE else None
 
     def enroll(self, references: Sequence[Features], learnt: Sequence[Features] = ()) -> Template:
         if not 0 < len(references) <= MOST_REFERENCES:

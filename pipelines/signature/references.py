@@ -1,13 +1,14 @@
 """A writer's references, and the evidence that they give about a probe."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from pipelines.signature.differences import FLOOR, MEASURES, Vector, Views, differences
 from pipelines.signature.dtw import distance
 from pipelines.signature.functions import time_functions
-from pipelines.signature.motion import Motion
+from pipelines.signature.motion import Motion, without_pressure
 from pipelines.signature.network import Network
 from pipelines.signature.orientation import turned_like
 
@@ -67,3 +68,13 @@ class References:
 
 def laid_alike(motions: Sequence[Motion]) -> list[Motion]:
     return [motions[0], *(turned_like(motion, motions[0]) for motion in motions[1:])]
+
+
+def loneliest(motions: Sequence[Motion], network: Network) -> int:
+    """The position of the motion that is farthest from its nearest neighbour."""
+    # Without pressure, which some of them may lack.
+    series = [network.describe(time_functions(without_pressure(m))) for m in laid_alike(motions)]
+    gaps = np.full((len(series), len(series)), np.inf)
+    for (i, one), (j, other) in combinations(enumerate(series), 2):
+        gaps[i, j] = gaps[j, i] = distance(one, other) / min(len(one), len(other))
+    return int(gaps.min(axis=1).argmax())

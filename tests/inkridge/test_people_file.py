@@ -1,6 +1,7 @@
 import pytest
 
-from inkridge.people_file import MOST_ROWS, read_people
+from inkridge.people_file import read_people
+from inkridge.store.records import MOST_PEOPLE_AT_ONCE
 from streamer.errors import BadInput
 
 
@@ -9,7 +10,7 @@ from streamer.errors import BadInput
     [
         ("name,card\nguest-1,7\nguest-2,8\nTotal,15\n", "line 4: 'Total' looks like a total"),
         ("name\nguest-1\n----\n", "line 3: '----' is not a name"),
-        ("name\n" + "guest\n" * (MOST_ROWS + 1), "limit of 100,000 rows"),
+        ("name\n" + "guest\n" * (MOST_PEOPLE_AT_ONCE + 1), "limit of 100,000 rows"),
     ],
     ids=["total", "ruled line", "too long"],
 )

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
-from inkridge.admin.people import MOST_PEOPLE_AT_ONCE
 from inkridge.audit_export import as_csv_rows
 from inkridge.console.requests import CONSOLE, call_verb
 from inkridge.people_file import PARSERS
+from inkridge.store.records import MOST_PEOPLE_AT_ONCE
 from pipelines.tables import write_table
 
 RECORDS_AT_ONCE = 200

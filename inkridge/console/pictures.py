@@ -11,11 +11,13 @@ from streamer.samples import GreyImage, PenTrace, Sample
 LONGEST_SIDE = 320
 MOST_POINTS = 2000
 
+_X_Y_TIP = [1, 2, 4]
+
 
 def picture_of(sample: Sample | None) -> dict[str, Any] | None:
     if isinstance(sample, PenTrace):
         points = sample.points[:: len(sample.points) // MOST_POINTS + 1]
-        return {"trace": points[:, [1, 2, 4]].round(3).tolist()}
+        return {"trace": points[:, _X_Y_TIP].round(3).tolist()}
     if isinstance(sample, GreyImage):
         image, file = Image.fromarray(sample.pixels), io.BytesIO()
         image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

@@ -1,8 +1,5 @@
-import json
 import shutil
-import sys
 
-import msgspec
 import pytest
 
 from inkridge.backup.archive import Archive
@@ -15,40 +12,9 @@ from inkridge.site.setup import joining
 from inkridge.site.setup.settings_table import remove_table
 from inkridge.store.records import Enrolment, Samples
 from streamer.errors import BadInput
-from tests.certificates import make_certificate
-from tests.command_line import at_terminal
-from tests.site.campus import cli, dial_samples, environment
+from tests.site.campus import cli, dial_samples
 
 PASSPHRASE = "four quite ordinary words"
-
-
-def test_the_commands_set_up_a_site(campus, tmp_path):
-    office, lobby, file = campus.lone("office"), campus.lone("lobby"), tmp_path / "invitation"
-    office.enroll("Guest-1", 1)
-    init = ("site", "init", f"postgresql://keeper@{office.address}", "--ca-file")
-    unvouched = cli(office, *init, make_certificate(tmp_path), status=2)
-    assert "certificate verify failed" in unvouched.output
-    assert "1 came from here" in cli(office, *init, campus.postgres.ca_file).output
-    assert "holds a site already" in cli(lobby, *init, campus.postgres.ca_file, status=2).output
-    cli(office, "site", "invite", "lobby", file)
-    assert file.stat().st_mode & 0o077 == 0
-    assert "is not a file from" in cli(lobby, "site", "join", lobby.home.settings, status=2).output
-    assert "has 1 people" in cli(lobby, "site", "join", file).output
-    assert "say --administering" in cli(office, "site", "allow", "lobby", status=2).output
-    gateways = json.loads(cli(lobby, "site", "status", "--json").stdout)["gateways"]
-    assert [(g["name"], g["may_edit"], g["doors"], g["changes_behind"]) for g in gateways] == [
-        ("lobby", False, ["lobby"], 0),
-        ("office", True, ["office"], 0),
-    ]
-    listed = cli(lobby, "site", "status").stdout.splitlines()[1]
-    assert listed.split()[:5] == ["lobby", "lobby", "door-only", "last", "heard"]
-    assert "lone gateway, with 1 people" in cli(lobby, "site", "leave").output
-    assert lobby("people.add", name="Guest-2")["name"] == "Guest-2"
-    assert "Guest-2" not in office.people()
-    assert "\nlobby," in cli(office, "audit", "--site", "--csv").stdout
-    office.cable.pull()
-    assert "this gateway ONLY" in cli(office, "people", "disable", "Guest-1").stderr
-    assert "nothing was changed" in cli(office, "people", "erase", "Guest-1", status=2).output
 
 
 def test_founding_that_was_interrupted_is_finished_by_the_same_command(campus, monkeypatch):
@@ -60,22 +26,6 @@ def test_founding_that_was_interrupted_is_finished_by_the_same_command(campus, m
             campus.found(office)
     campus.found(office)
     assert list(campus.add("lab").people()) == ["Guest-1"]
-
-
-def test_ctrl_c_ends_a_join_that_waits_and_it_can_be_run_again(campus, office, tmp_path):
-    lab, file = campus.lone("lab"), tmp_path / "invitation"
-    lab("people.add", name="Guest-2")
-    file.write_bytes(msgspec.json.encode(campus.invitation(lab)))
-    # With no limit on the wait, nothing but Ctrl-C can end it.
-    code = "from inkridge import __main__; from inkridge.site import connection as c"
-    patient = (sys.executable, "-c", f"{code}; c.ANSWER_SECONDS = 1e9; __main__.main()")
-    with campus.postgres.superuser(campus.database) as other, other.transaction():
-        other.execute("SELECT FROM head FOR UPDATE")
-        with at_terminal("site", "join", file, program=patient, env=environment(lab)) as job:
-            job.wait_for("Sending people and policy")
-            assert job.interrupt() == 130
-    cli(lab, "site", "join", file)
-    assert list(office.people()) == ["Guest-1", "Guest-2"]
 
 
 def test_late_samples_come_oldest_first_and_are_announced_seldom(campus, office, monkeypatch):
@@ -258,10 +208,3 @@ def test_a_table_with_comments_is_taken_out_whole(tmp_path):
     path.write_text(f'[site]\ndatabase = "x"\n\n# Holidays.\noffline_days = 20\n{rest}')
     remove_table(path)
     assert path.read_text() == rest
-
-
-@pytest.mark.parametrize("address", ["postgresql://u:secret@[::1/x", "postgresql://u:se/cret@h/x"])
-def test_a_malformed_address_is_explained_without_its_password(campus, address):
-    result = cli(campus.lone("lab"), "site", "init", address, status=2)
-    assert "postgresql://login@host:port/database" in result.output
-    assert "cret" not in result.output

@@ -47,17 +47,17 @@ async def test_changes_are_pushed_to_every_door(campus, office, monkeypatch):
     lab = campus.add("lab", may_edit=False)
     async with office.running() as desk, lab.running() as door:
         assert [await door.turn(1), await door.turn(2)] == ["match", "no_match"]
-        await desk.call("enrolment.add", person="Bo", **dial_samples(2))
-        await desk.call("people.disable", person="Ada")
-        await until(lambda: not door.person("Ada").enabled)
+        await desk.call("enrolment.add", person="Guest-2", **dial_samples(2))
+        await desk.call("people.disable", person="Guest-1")
+        await until(lambda: not door.person("Guest-1").enabled)
         assert [await door.turn(1), await door.turn(2)] == ["disabled", "match"]
         await assert_trail_is_whole(door)
-        found = await desk.call("site.audit", where={"person": "Ada", "kind": "decision"})
+        found = await desk.call("site.audit", where={"person": "Guest-1", "kind": "decision"})
         assert [(each["gateway"], each["reason"]) for each in found["records"]] == [
             ("lab", "disabled"),
             ("lab", "match"),
         ]
-        older = {"person": "Ada", "kind": "decision", "before": found["records"][0]["number"]}
+        older = {"person": "Guest-1", "kind": "decision", "before": found["records"][0]["number"]}
         assert (await desk.call("site.audit", where=older))["records"] == found["records"][1:]
 
 
@@ -171,9 +171,9 @@ async def test_the_site_keeps_audit_records_only_so_long(campus, office):
 
 
 async def test_after_a_week_only_the_emergency_group_passes(campus, office):
-    office.enroll("Bo", 2)
+    office.enroll("Guest-2", 2)
     office("groups.set", name="Emergency")
-    office("people.update", person="Bo", groups=["default", "Emergency"])
+    office("people.update", person="Guest-2", groups=["default", "Emergency"])
     lab = campus.add("lab", clock=(clock := ManualClock(time.time())))
     lab.cable.pull()
     async with lab.running() as door:
@@ -236,7 +236,7 @@ async def test_a_door_renamed_to_another_gateways_admits_nobody(campus, office):
     lab.home.settings.write_text(f"{text}[doors.office]")
     async with lab.running() as door:
         await until(lambda: door.site.uplink.terms.doors_taken)
-        assert door.core.objection(door.person("Ada"), "office") == "no_access"
+        assert door.core.objection(door.person("Guest-1"), "office") == "no_access"
         assert await door.turn(1) == "match"
 
 
@@ -246,8 +246,8 @@ async def test_a_lasting_fault_in_shipping_is_one_alarm_and_holds_up_no_revocati
     async with lab.running() as door:
         visit = door.site.uplink.terms.visit
         await until(lambda: door.site.uplink.terms.visit > visit + 3)
-        await asyncio.to_thread(office, "people.disable", person="Ada")
-        await until(lambda: not door.person("Ada").enabled)
+        await asyncio.to_thread(office, "people.disable", person="Guest-1")
+        await until(lambda: not door.person("Guest-1").enabled)
         assert (await alarms(door)).count("site_cut_off") == 1
         campus.sql("ALTER TABLE audit DROP CONSTRAINT full_disk")
         await assert_trail_is_whole(door)

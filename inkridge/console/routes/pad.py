@@ -1,7 +1,8 @@
 """Signatures from the pad in the page: for an enrolment, for a door, or only to be judged."""
 
 import asyncio
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, cast
 from uuid import uuid4
 
 import msgspec
@@ -10,6 +11,7 @@ from aiohttp import web
 
 from devices.page.driver import PagePad
 from inkridge.console.requests import CONSOLE, answer, call_verb, read_json
+from inkridge.contract.messages import Decision
 from inkridge.events import Decided
 from inkridge.gateway.station import Station
 from inkridge.store.encoding import encode_sample
@@ -69,26 +71,25 @@ async def sign(request: web.Request) -> web.Response:
     return answer({key: judged[key] for key in ("result", "reason", "person")})
 
 
-async def _present(request: web.Request, station: Station, door: str, signing: Signing) -> Any:
+async def _present(request: web.Request, station: Station, door: str, signing: Signing) -> Decision:
     """With no name, it answers a terminal's claim or follows another factor."""
-    console, transaction = request.app[CONSOLE], str(uuid4())
-    gateway, age = console.gateway, signing.points[0][0]
+    gateway, transaction = request.app[CONSOLE].gateway, str(uuid4())
+    age = signing.points[0][0]
     if signing.person is not None:
         claim = {"person": signing.person, "device": station.name, "seconds": CLAIM_SECONDS}
         await call_verb(request, "claim", claim, transaction)
         age = 0
     patience = CLAIM_SECONDS + gateway.core.settings.doors[door].window_seconds
-    with gateway.bus.subscribe(Decided, source=door) as frames:
+
+    def is_its_answer(decision: Decision) -> bool:
+        if signing.person is None:
+            return station.modality in decision.factors
+        return decision.transaction == transaction
+
+    with gateway.bus.subscribe(Decided, source=door) as frames, suppress(TimeoutError):
         cast(PagePad, station.driver).submit(signing.trace, age)
-        try:
-            async with asyncio.timeout(patience):
-                while True:
-                    frame = await anext(frames)
-                    if isinstance(frame, Decided) and (
-                        frame.decision.transaction == transaction
-                        if signing.person is not None
-                        else station.modality in frame.decision.factors
-                    ):
-                        return frame.decision
-        except TimeoutError:
-            raise BadInput("the door made no decision: see the alarms") from None
+        async with asyncio.timeout(patience):
+            async for frame in frames:
+                if isinstance(frame, Decided) and is_its_answer(frame.decision):
+                    return frame.decision
+    raise BadInput("the door made no decision: see the alarms")

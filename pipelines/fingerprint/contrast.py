@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 from pipelines.fingerprint.maps import BLOCK, PIXEL, STANDARD_DPI, Map, block_means, blur, to_pixels
 
 
+def eight_bits(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A serial module's four bits may still be as they came."""
+    return image * np.uint8(17) if image.max() < 16 else image
+
+
 def resample(image: NDArray[np.uint8], dpi: float) -> Map:
     """The picture in working pixels, cut to whole blocks."""
-    if image.max() < 16:
-        # A serial module's four bits, as they came.
-        image = image * np.uint8(17)
     scale = STANDARD_DPI / dpi / PIXEL
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    grey = cv2.resize(image, None, fx=scale, fy=scale, interpolation=method)
+    grey = cv2.resize(eight_bits(image), None, fx=scale, fy=scale, interpolation=method)
     rows, columns = (side - side % BLOCK for side in grey.shape)
     return grey[:rows, :columns].astype(np.float32)
 

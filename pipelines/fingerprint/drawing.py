@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pipelines.codes.drawing import show
 from pipelines.fingerprint.analysis import Analysis
 from pipelines.fingerprint.cells import CELL, unpack_cells
+from pipelines.fingerprint.contrast import eight_bits
 from pipelines.fingerprint.files import plausible_dpi
 from pipelines.fingerprint.maps import BLOCK, PIXEL, Map
 from pipelines.fingerprint.matcher import match, unpack
@@ -55,11 +57,13 @@ def _draw_steps(panels: list["Axes"], image: GreyImage, analysis: Analysis) -> N
         verdict = f"quality {assess(analysis).value:.2f}"
     except Refused as refusal:
         verdict = f"refused: {refusal.code.replace('_', ' ')}"
+    show(panels[0], eight_bits(image.pixels), f"Capture, {verdict}")
+    panels[0].images[0].set_clim(0, 255)
+    panels[0].title.set_fontsize(9)
     outside = ~analysis.mask
     ridges = binarise(analysis.waves, analysis.mask)
     period = np.ma.masked_array(2 * np.pi * PIXEL / analysis.frequency, outside)
     pictures: list[tuple[str, Any, dict[str, Any]]] = [
-        (f"Capture, {verdict}", image.pixels, {"cmap": "gray", "vmin": 0, "vmax": 255}),
         ("Finger and clarity", np.ma.masked_array(analysis.clarity, outside), {"vmin": 0}),
         ("Orientation", analysis.grey, {"cmap": "gray", "alpha": 0.4}),
         ("Ridge period, 5 to 16 px", period, {"vmin": 5, "vmax": 16}),
@@ -67,7 +71,7 @@ def _draw_steps(panels: list["Axes"], image: GreyImage, analysis: Analysis) -> N
         ("Binarised", ridges, {"cmap": "gray_r"}),
         ("Thinned", thin(ridges), {"cmap": "gray_r"}),
     ]
-    for panel, (title, picture, style) in zip(panels, pictures, strict=False):
+    for panel, (title, picture, style) in zip(panels[1:], pictures, strict=False):
         panel.imshow(picture, **style)
         panel.set_title(title, fontsize=9)
     every = np.s_[::2, ::2]

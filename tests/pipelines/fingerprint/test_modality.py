@@ -69,6 +69,13 @@ def test_draws_every_step(modality, make, titles):
     assert [title for title in titles if title not in drawn] == []
 
 
+def test_a_four_bit_capture_is_not_drawn_black(modality):
+    figure, levels = Figure(), impression(1, 1) >> 4
+    modality.draw(figure, GreyImage(levels))
+    (capture,) = figure.axes[0].images
+    assert np.allclose(capture.norm(capture.get_array()), levels / 15)
+
+
 @pytest.mark.parametrize(
     ("names", "expected"),
     [

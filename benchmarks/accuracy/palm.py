@@ -28,6 +28,12 @@ def behind_a_grid(pixels: Pixels) -> Pixels:
     return codes.as_pixels(pixels * (1 - 0.15 * blur(np.asarray(bars, np.float32), 1)))
 
 
+def past_the_hand(pixels: Pixels) -> Pixels:
+    y, x = np.indices(pixels.shape)
+    hand = blur(np.asarray((x > 8) & (x + y > 45), np.float32), 1)
+    return codes.as_pixels(pixels * (0.1 + 0.9 * hand))
+
+
 def smeared(spread: float) -> codes.Change:
     dirt = spread * grain(np.random.default_rng(0), (128, 128), 2)
     return lambda pixels: codes.as_pixels(pixels * (1 + dirt))
@@ -42,6 +48,7 @@ def main() -> None:
         "blurred by 1.5 pixels": codes.blurred(1.5),
         "with noise of 4 grey levels": codes.noisy(4),
         "with local contrast enhanced": lambda p: codes.as_pixels(cv2.createCLAHE(3).apply(p)),
+        "dark at one side and corner": past_the_hand,
         "behind a grid 15% darker": behind_a_grid,
         "behind the same smears, of 2%": smeared(0.02),
         "behind the same smears, of 3%": smeared(0.03),

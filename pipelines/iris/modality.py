@@ -21,7 +21,7 @@ from streamer.samples import GreyImage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_REPETITION = 0.028
+_MOST_REPETITION = 0.030
 """Irises reach 0.026 against their own turns, and 0.032 is a match."""
 _MOST_SYMMETRY = math.sqrt(2) * _MOST_REPETITION
 """A mirror image compares each pair of bits twice, so chance reaches further."""

@@ -8,6 +8,7 @@ import numpy as np
 from pipelines.codes.filters import blur, gabor, pyramid, responses, shrink
 from pipelines.codes.records import Mask, Pixels, Plane
 from pipelines.mahalanobis import Vector
+from pipelines.palm.background import find_background, painted_over
 
 SIDE = 64
 """Every region is brought to this size. Finer detail changes from one visit to the next."""
@@ -27,17 +28,20 @@ class Creases:
     lines: Plane
     strength: Plane
     visible: Mask
+    has_background: bool
 
 
 def find_creases(pixels: Pixels) -> Creases:
     grey = shrink(pyramid(pixels, 8 * SIDE)[-1].astype(np.float32), SIDE, SIDE)
+    background = find_background(grey)
+    grey = painted_over(grey, background)
     # Lighting multiplies, so its logarithm can be subtracted. The offset tames noise in shadows.
     brightness = np.log(grey + 0.25 * grey.mean() + 1)
     relief = brightness - blur(brightness, 3)
     lines = responses(relief, _BANK)
     strength = np.sqrt(np.abs(cv2.blur(np.square(lines).mean(axis=0), (7, 7))))
     visible = strength > _FLAT * np.quantile(strength[::2, ::2], 0.6) + 1e-3
-    return Creases(grey, relief, lines, strength, visible)
+    return Creases(grey, relief, lines, strength, visible & ~background, bool(background.any()))
 
 
 def measurements(creases: Creases) -> Vector:

@@ -19,8 +19,8 @@ from streamer.samples import GreyImage
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_SYMMETRY = 0.064
-"""Palms reach 0.057 against their reflections, and 0.069 is a match."""
+_MOST_SYMMETRY = 0.069
+"""That is a match. Palms reach 0.057 against their reflections."""
 
 
 class Palm(CodeModality):

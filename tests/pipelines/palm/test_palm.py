@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.accuracy.palm import past_the_hand
 from benchmarks.codes import as_pixels, blurred, noisy, resized, turned
 from pipelines.codes.filters import blur, grain
 from pipelines.palm.code import reflections
@@ -50,6 +51,13 @@ def test_smears_on_the_glass_do_not_make_strangers_alike():
     scores = [PALM.compare(PALM.enroll([a]), b) for a, b in combinations(seen, 2)]
     own = score(*(as_pixels(glass * palm_image(0, attempt)) for attempt in (0, 1)))
     assert max(scores) < PALM.threshold() < own
+
+
+@pytest.mark.parametrize("cut", [past_the_hand, lambda pixels: np.pad(pixels[3:-3, 3:-3], 3)])
+def test_a_dark_background_neither_hides_a_palm_nor_makes_strangers_alike(cut):
+    first, again, stranger = (cut(palm_image(*each)) for each in [(0, 0), (0, 1), (1, 0)])
+    assert score(first, stranger) < 0 < PALM.threshold() < score(first, again)
+    assert score(first, palm_image(0, 1)) > PALM.threshold()
 
 
 def burnt_out(person, rows):

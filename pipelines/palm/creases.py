@@ -28,7 +28,6 @@ class Creases:
     lines: Plane
     strength: Plane
     visible: Mask
-    has_background: bool
 
 
 def find_creases(pixels: Pixels) -> Creases:
@@ -41,7 +40,7 @@ def find_creases(pixels: Pixels) -> Creases:
     lines = responses(relief, _BANK)
     strength = np.sqrt(np.abs(cv2.blur(np.square(lines).mean(axis=0), (7, 7))))
     visible = strength > _FLAT * np.quantile(strength[::2, ::2], 0.6) + 1e-3
-    return Creases(grey, relief, lines, strength, visible & ~background, bool(background.any()))
+    return Creases(grey, relief, lines, strength, visible & ~background)
 
 
 def measurements(creases: Creases) -> Vector:

@@ -17,8 +17,6 @@ _BLURRED, _SHARP, _GRAINY, _NOISE = 0.55, 1.05, 1.6, 2.4
 _PEAK_OVER_SHARPNESS, _HIGHEST_PEAK = 1.12, 1.4
 # Palms reach 4, and 9 with their contrast stretched; eyes and objects start near 13.
 _STARKEST = 12
-# Painting the background over takes an object's strongest edges away.
-_STARKEST_WHEN_PAINTED = 5
 # Skin is above 2.6; two-tone patterns are below.
 _LEAST_KURTOSIS = 2.25
 _RAREST_DIRECTION = 0.04
@@ -67,6 +65,6 @@ def _has_skin_texture(creases: Creases) -> bool:
     relief = np.square(creases.relief[_INNER])
     return bool(
         by_direction.min() > _RAREST_DIRECTION * by_direction.max()
-        and starkness < (_STARKEST_WHEN_PAINTED if creases.has_background else _STARKEST)
+        and starkness < _STARKEST
         and np.square(relief).mean() > _LEAST_KURTOSIS * relief.mean() ** 2
     )

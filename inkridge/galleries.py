@@ -1,16 +1,20 @@
 """One modality's enrolments, kept ready to compare."""
 
 import logging
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
 
+from inkridge.pages import in_pages
 from inkridge.store.directory import Directory
 from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Enrolment, Samples
 from inkridge.store.store import Store
-from inkridge.templates import StoredTemplate, Templates
+from inkridge.templates import InTurn, StoredTemplate, Templates
 from pipelines.modality import Index, Modality
 from streamer.errors import Refused
 from streamer.samples import Sample
@@ -19,6 +23,7 @@ MOST_IMPRINTS = 200
 """Per enrolment, beside those of its references."""
 LEARNING_PAUSE_SECONDS = 12 * 3600
 CANDIDATES = 8
+LOADED_AT_ONCE = 100
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +40,7 @@ class Match:
 
 
 class Gallery:
-    """Hold the core's lock for all but `fitted`."""
+    """Hold the core's lock for all but `fitted` and `load_all`."""
 
     def __init__(self, modality: Modality[Any, Any], store: Store, directory: Directory) -> None:
         self.modality = modality
@@ -45,6 +50,7 @@ class Gallery:
         self._index: Index[Any, Any] = modality.index()
         self._loaded: dict[str, Enrolment] = {}
         self._unusable: set[str] = set()
+        self._takes_new = False
         self._is_complete = False
 
     def fitted(self, enrolment: str, template: bytes | None, samples: bytes | None) -> bytes | None:
@@ -59,24 +65,24 @@ class Gallery:
         self._unusable.discard(enrolment)
         return template
 
-    def load_all(self) -> None:
+    def load_all(self, in_turn: InTurn = operator.call) -> None:
+        """It can take minutes. While doors are served, give `in_turn` and do not hold the lock."""
         if self._is_complete:
             return
-        outdated = []
-        for enrolment in self._directory.all(Enrolment):
-            if enrolment.modality == self.modality.name and self._is_untried(enrolment):
-                if template := self.templates.stored(enrolment.id):
-                    self._add(enrolment, template)
-                else:
-                    outdated.append(enrolment)
-        self.templates.rebuild_many([enrolment.id for enrolment in outdated])
+        self._takes_new = True
+        name = self.modality.name
+        own = [each for each in self._directory.all(Enrolment) if each.modality == name]
+        outdated: list[Enrolment] = []
+        for page in in_pages(own, LOADED_AT_ONCE):
+            outdated += in_turn(partial(self._load_current, page))
+        self.templates.rebuild_many([enrolment.id for enrolment in outdated], in_turn)
         for enrolment in outdated:
-            self._load(enrolment)
+            in_turn(partial(self._load, enrolment))
         self._is_complete = True
 
     def notice(self, enrolment: Enrolment) -> None:
         """Take in a new enrolment."""
-        if self._is_complete:
+        if self._takes_new:
             self._load(enrolment)
 
     def drop(self, enrolment: Enrolment) -> None:
@@ -142,8 +148,19 @@ class Gallery:
                 self._give_up(enrolment.id, refusal)
         return enrolment.id in self._loaded
 
+    def _load_current(self, enrolments: Sequence[Enrolment]) -> list[Enrolment]:
+        """Returns those whose templates must be rebuilt first."""
+        outdated = []
+        for enrolment in filter(self._is_untried, enrolments):
+            if template := self.templates.stored(enrolment.id):
+                self._add(enrolment, template)
+            else:
+                outdated.append(enrolment)
+        return outdated
+
     def _is_untried(self, enrolment: Enrolment) -> bool:
-        return enrolment.id not in self._loaded and enrolment.id not in self._unusable
+        was_tried = enrolment.id in self._loaded or enrolment.id in self._unusable
+        return not was_tried and self._directory.get(Enrolment, enrolment.id) is not None
 
     def _add(self, enrolment: Enrolment, stored: StoredTemplate) -> None:
         arrays = {name: array.restore() for name, array in stored.arrays.items()}

@@ -2,19 +2,24 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 
+from inkridge.pages import in_pages
 from inkridge.store.database import StoreError
 from inkridge.store.encoding import Array, decode_sample, pack_arrays
 from inkridge.store.records import Samples
 from inkridge.store.store import Store
 from pipelines.modality import Modality
 from streamer.errors import Refused
+
+InTurn = Callable[[Callable[[], Any]], Any]
+"""Runs one short step of long work under the core's lock."""
 
 REBUILT_AT_ONCE = 20
 REBUILT_BETWEEN_REPORTS = 500
@@ -33,7 +38,7 @@ _decoder = msgspec.msgpack.Decoder(StoredTemplate)
 
 
 class Templates:
-    """One modality's. Hold the core's lock for the methods that take enrolments."""
+    """One modality's. Hold the core's lock for the methods that take one enrolment."""
 
     def __init__(self, modality: Modality[Any, Any], store: Store) -> None:
         self._modality = modality
@@ -74,21 +79,28 @@ class Templates:
         self._store.belongings.put(enrolment, "template", "", built)
         return built
 
-    def rebuild_many(self, enrolments: Sequence[str]) -> None:
+    def rebuild_many(self, enrolments: Sequence[str], in_turn: InTurn) -> None:
         """On every core, as after an upgrade. Those that cannot be built are passed over."""
         name, count = self._modality.name, len(enrolments)
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            for start in range(0, count, REBUILT_AT_ONCE):
-                if count > REBUILT_AT_ONCE and start % REBUILT_BETWEEN_REPORTS == 0:
-                    logger.warning(
-                        "rebuilding the %s templates, once: %d of %d", name, start, count
-                    )
-                batch = enrolments[start : start + REBUILT_AT_ONCE]
-                jobs = {each: pool.submit(self.build_from, *self._sources(each)) for each in batch}
-                with self._store.database.transaction():
-                    for enrolment, job in jobs.items():
-                        with suppress(Refused):
-                            self._store.belongings.put(enrolment, "template", "", job.result())
+            for number, page in enumerate(in_pages(enrolments, REBUILT_AT_ONCE)):
+                done = number * REBUILT_AT_ONCE
+                if count > REBUILT_AT_ONCE and done % REBUILT_BETWEEN_REPORTS == 0:
+                    logger.warning("rebuilding the %s templates, once: %d of %d", name, done, count)
+                jobs = {
+                    each: pool.submit(self.build_from, *in_turn(partial(self._sources, each)))
+                    for each in page
+                }
+                wait(jobs.values())
+                in_turn(partial(self._keep, jobs))
+
+    def _keep(self, jobs: Mapping[str, Future[bytes]]) -> None:
+        with self._store.database.transaction():
+            for enrolment, job in jobs.items():
+                # It may have been erased while it was built.
+                if self._store.changes.has(Samples, enrolment):
+                    with suppress(Refused):
+                        self._store.belongings.put(enrolment, "template", "", job.result())
 
     def _sources(self, enrolment: str) -> tuple[Sequence[bytes], Sequence[bytes]]:
         samples = self._store.changes.read(Samples, enrolment)

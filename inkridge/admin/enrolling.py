@@ -59,6 +59,9 @@ def store_enrolment(
         raise BadInput(f"enrolling a {subject.modality} takes {counts}")
     built = gallery.templates.build(references) if references else None
     encoded = tuple(map(encode_sample, samples))
+    if gallery.modality.identifies:
+        # For the search for twins. Under `editing` it would hold a lockdown up.
+        gallery.load_all(call.between_decisions)
     with core.editing:
         person = person_to_enroll(core, subject.person)
         with core.lock:

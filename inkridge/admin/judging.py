@@ -26,6 +26,8 @@ def judge(call: Call, arguments: Trial) -> dict[str, Any]:
     if arguments.door is not None and arguments.door not in core.settings.doors:
         raise BadInput(f"there is no door named {arguments.door!r}")
     person = None if arguments.person is None else core.directory.find(Person, arguments.person)
+    if person is None:
+        core.gallery(modality).load_all(call.between_decisions)
     score = threshold = None
     try:
         sample = decode_sample(arguments.sample)

@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Sequence
 
+from inkridge.pages import in_pages
 from inkridge.site.connection import Connection
 from inkridge.site.errors import Mismatch, SiteError
-from inkridge.site.pages import in_pages
 from inkridge.site.replica import ENROLMENTS_AT_ONCE, Arrival, Replica
 from inkridge.site.sealing import Entry, Head, Label, combined, samples_place
 

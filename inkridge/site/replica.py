@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from inkridge.core import Core
 from inkridge.events import RecordsChanged
+from inkridge.pages import in_pages
 from inkridge.site.membership import HEAD, HIGHEST, distrust_records
-from inkridge.site.pages import in_pages
 from inkridge.site.sealing import Entry, Head, Label, SiteKey, combined
 from inkridge.store.changes import Change
 from inkridge.store.records import Enrolment, Lockdown, Person, Record, Samples

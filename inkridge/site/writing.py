@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from inkridge.pages import in_pages
 from inkridge.site.connection import Connection
 from inkridge.site.errors import Mismatch
-from inkridge.site.pages import in_pages
 from inkridge.site.reading import catch_up, read_head
 from inkridge.site.replica import ENROLMENTS_AT_ONCE, Arrival, Replica
 from inkridge.site.sealing import Entry, Head, Label, combined, samples_place

@@ -55,19 +55,28 @@ class Directory:
         return [each for each in owned if modality in (None, each.modality)]
 
     def put(self, record: Record) -> None:
-        self.remove(record.kind, record.id)
-        self._by_kind[record.kind][record.id] = record
-        by_key, key = self._by_key[record.kind], _key_of(record)
-        by_key[key] = (*by_key.get(key, ()), record)
+        """Whoever reads meanwhile, without the lock, finds the old record or the new one."""
+        by_id, by_key, key = self._by_kind[record.kind], self._by_key[record.kind], _key_of(record)
+        old, by_id[record.id] = by_id.get(record.id), record
+        by_key[key] = (*_without(record, by_key[key]), record) if key in by_key else (record,)
+        if old and _key_of(old) != key:
+            self._unlist(old)
 
     def remove(self, kind: str, record_id: str) -> Record | None:
         if record := self._by_kind[kind].pop(record_id, None):
-            by_key, key = self._by_key[kind], _key_of(record)
-            if others := tuple(each for each in by_key[key] if each is not record):
-                by_key[key] = others
-            else:
-                del by_key[key]
+            self._unlist(record)
         return record
+
+    def _unlist(self, record: Record) -> None:
+        by_key, key = self._by_key[record.kind], _key_of(record)
+        if others := _without(record, by_key[key]):
+            by_key[key] = others
+        else:
+            del by_key[key]
+
+
+def _without(record: Record, records: Iterable[Record]) -> tuple[Record, ...]:
+    return tuple(each for each in records if each.id != record.id)
 
 
 def _key_of(record: Record) -> str:

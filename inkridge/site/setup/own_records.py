@@ -6,10 +6,10 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from inkridge.core import Core
+from inkridge.pages import in_pages
 from inkridge.progress import progress_bar, working
 from inkridge.site.conflicts import Named, told_apart
 from inkridge.site.connection import Connection
-from inkridge.site.pages import in_pages
 from inkridge.site.replica import ENROLMENTS_AT_ONCE
 from inkridge.site.site import Site
 from inkridge.site.writing import drafts_of, taking_turn

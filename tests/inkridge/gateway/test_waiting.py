@@ -2,12 +2,14 @@
 
 import asyncio
 import threading
+from functools import partial
 
 import pytest
 
 from inkridge.galleries import Gallery
 from inkridge.gateway import gateway
 from inkridge.store.encoding import encode_sample
+from inkridge.templates import Templates
 from tests import dial
 from tests.rig import hands, rig, settings_for, until
 
@@ -48,3 +50,45 @@ async def test_a_matcher_that_no_device_uses_is_loaded_once_without_compiling(si
     await site.enroll("one", "knob", 1)
     await site.call("judge", person="one", modality="knob", sample=encode_sample(dial.reading(1)))
     assert [modality.name for modality in loaded] == ["knob"]
+
+
+@pytest.mark.parametrize("verb", ["judge", "enrolment.add"])
+async def test_doors_and_erasures_go_on_while_an_unused_modality_is_rebuilt(
+    site, monkeypatch, verb
+):
+    core = site.gateway.core
+    monkeypatch.setattr(dial.Knob, "identifies", True)
+    await site.enroll("one", "dial", 1)
+    for number, name in enumerate(("one", "erased", "late"), 1):
+        await site.enroll(name, "knob", number)
+    [erased] = (await site.call("people.show", person="erased"))["enrolments"]
+    monkeypatch.setattr(dial.Knob, "version", "2")
+    del core._galleries["knob"]
+    building, may_finish, build_from = threading.Event(), threading.Event(), Templates.build_from
+
+    def slowly(*arguments):
+        building.set()
+        may_finish.wait()
+        return build_from(*arguments)
+
+    monkeypatch.setattr(Templates, "build_from", slowly)
+    identify = partial(site.call, "judge", modality="knob")
+    searching = asyncio.create_task(
+        identify(sample=encode_sample(dial.reading(1)))
+        if verb == "judge"
+        else site.enroll("four", "knob", 4)
+    )
+    try:
+        await until(building.is_set)
+        assert core.lock.acquire(timeout=5)
+        core.lock.release()
+        site.driver("pad").give(dial.reading(1))
+        assert (await site.decision())["person"] == "one"
+        await site.call("people.erase", person="erased")
+    finally:
+        may_finish.set()
+    await searching
+    found = [await identify(sample=encode_sample(dial.reading(n))) for n in (1, 2, 3)]
+    assert [each["person"] for each in found] == ["one", None, "late"]
+    with core.lock:
+        assert core.store.belongings.names(erased["id"], "template") == []

@@ -1,6 +1,7 @@
 import signal
 import sqlite3
 import stat
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -9,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inkridge.store.database import StoreError
+from inkridge.store.directory import Directory
 from inkridge.store.encoding import decode_sample, encode_sample
 from inkridge.store.keys import MasterKey
+from inkridge.store.records import Person
 from inkridge.store.store import Store
 from streamer.errors import BadInput
 from streamer.samples import ForeignTemplate, GreyImage
@@ -162,3 +165,20 @@ def test_a_whole_gallery_is_rebuilt_once_and_says_so(make_bench, monkeypatch, ca
         bench.restart()
         assert [bench.turn(person) for person in people] == [["match"]] * len(people)
     assert caplog.messages == ["rebuilding the dial templates, once: 0 of 45"]
+
+
+def test_a_person_is_found_at_every_instant_of_an_update():
+    directory = Directory([Person(id="1", name="guest-1")])
+    seen = set()
+
+    def look(*_):
+        seen.add((bool(directory.get(Person, "1")), len(directory.named(Person, "guest-1"))))
+
+    sys.setprofile(look)
+    try:
+        directory.put(Person(id="1", name="guest-1", enabled=False))
+    finally:
+        sys.setprofile(None)
+    assert seen == {(True, 1)}
+    directory.put(renamed := Person(id="1", name="guest-2"))
+    assert directory.by_name(Person) == [renamed]

@@ -19,6 +19,8 @@ from inkridge.settings_file import parse_settings
 from tests.parts import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXTENSION = ROOT / "docs/architecture.md"
+"""Its examples make up one package, which test_docs_shell.py installs."""
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 INVOCATION = re.compile(r"(?:^|\| |\$ |sudo |/bin/)inkridge(?:ctl)? (.+)")
 
@@ -27,6 +29,7 @@ def blocks(*languages):
     return [
         pytest.param(textwrap.dedent(found[2]), id=f"{page.name}-{number}")
         for page in PAGES
+        if page != EXTENSION
         for number, found in enumerate(FENCE.finditer(page.read_text()), 1)
         if found[1] in languages
     ]

@@ -1,0 +1,266 @@
+"""The manual's shell examples run, as the pages print them, on generated files and emulators."""
+
+import asyncio
+import csv
+import os
+import re
+import shlex
+import signal
+import sys
+import tomllib
+from configparser import ConfigParser
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from devices.ef01.emulator import Ef01Emulator
+from devices.hid.driver import HidPenDriver
+from devices.hid.emulator import HidPenEmulator
+from inkridge.demo.building import SCANNER_SPEED, Building
+from inkridge.demo.ports import free_port
+from inkridge.demo.stand_in import FIRST_PERSON, stand_in
+from inkridge.initialise import EMBEDDED_PORT, starter_settings
+from pipelines.registry import MODALITIES
+from streamer.samples import PenPoint, PenTrace
+from streamer.tasks import in_background
+from tests.command_line import PROGRAM, as_json, run
+from tests.parts import ROOT
+from tests.rig import PATIENCE, rig, until
+
+PICTURES = "first.png second.png third.png today.png"
+# `sudo` has nothing to add here, and there is no service to reload.
+PRELUDE = f"""
+inkridge() {{ {shlex.join(PROGRAM)} "$@"; }}
+inkridgectl() {{ inkridge "$@"; }}
+sudo() {{ "$@"; }}
+systemctl() {{ :; }}
+"""
+
+
+def examples(page, heading, language="sh"):
+    """The blocks between a heading and the next."""
+    text = (ROOT / "docs" / page).read_text()
+    section = re.search(rf"^#+ {re.escape(heading)}\n(.*?)(?=\n\n#+ |\Z)", text, re.M | re.S)[1]
+    return re.findall(rf"^```{language}\n(.*?)^```$", section, re.M | re.S)
+
+
+@asynccontextmanager
+async def typed(script):
+    process = await asyncio.create_subprocess_exec(
+        *("bash", "-eo", "pipefail", "-c", PRELUDE + script),
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+        start_new_session=True,
+    )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        await process.communicate()
+
+
+async def output(script):
+    """Every command must succeed."""
+    async with typed(script) as process:
+        shown = (await process.stdout.read()).decode()
+        assert await process.wait() == 0, shown
+    return shown
+
+
+def follow(page, heading):
+    [script] = examples(page, heading)
+    return asyncio.run(output(script))
+
+
+async def wait_for(process, pattern):
+    shown = ""
+    async with asyncio.timeout(PATIENCE):
+        while not re.search(pattern, shown, re.M):
+            shown += (line := await process.stdout.readline()).decode()
+            assert line, f"it ended without showing {pattern!r}: {shown}"
+
+
+def save(modality, person, names):
+    for attempt, name in enumerate(names.split()):
+        sample = MODALITIES.load(modality)().synthesise(person, attempt)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(sample, PenTrace):
+            header = ",".join(PenPoint._fields)
+            np.savetxt(name, sample.points, "%.5f", ",", header=header, comments="")
+        else:
+            Image.fromarray(sample.pixels).save(name)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def store():
+    run("init", "--no-compile")
+
+
+def first_settings(heading, port):
+    """What `init` writes, with the page's table in place of the pad's."""
+    [pad] = examples("first-door.md", "A tablet", "toml")
+    [table] = examples("first-door.md", heading, "toml")
+    settings = starter_settings("gateway").replace(f"port = {EMBEDDED_PORT}", f"port = {port}")
+    assert pad in settings
+    return settings.replace(pad, table), *tomllib.loads(table)["devices"]
+
+
+@asynccontextmanager
+async def first_door(door, enrolling, person):
+    """Steps 3 and 4, around the attempt that must open the door. `person` obeys the prompts."""
+    [(device, station)] = door.gateway.stations.items()
+    await until(lambda: station.state.online)
+    [checking] = examples("first-door.md", "3. Check")
+    assert re.search(rf"^ok +device {device}", await output(checking), re.M)
+    [controlling] = examples("first-door.md", "4. Enroll, and open")
+    async with typed(controlling) as controller:
+        await wait_for(controller, ': connected"')
+        async with in_background(person):
+            await output(enrolling)
+        yield
+        await wait_for(controller, "^open$")
+
+
+async def press_twice(door, device, sensor):
+    guide = await until(lambda: door.gateway.guides.at(device))
+    for attempt in range(2):
+        await sensor.lift()
+        sensor.press("finger", door.sample("fingerprint", 1, attempt))
+        await until(lambda: guide.progress.collected > attempt)  # noqa: B023
+    await sensor.lift()
+
+
+async def test_a_first_door_with_an_r503(folder):
+    settings, device = first_settings("An R503", free_port())
+    [enrolling] = examples("first-door.md", "With a finger")
+    async with (
+        Ef01Emulator(folder / "serial0", speed=SCANNER_SPEED) as sensor,
+        rig(settings.replace('"/dev/', f'"{folder}/')) as door,
+        first_door(door, enrolling, press_twice(door, device, sensor)),
+    ):
+        await sensor.lift()
+        sensor.press("finger")
+
+
+async def test_a_first_door_with_a_tablet(home):
+    settings, device = first_settings("A tablet", port := free_port())
+    enrolling, claiming = examples("first-door.md", "With a signature")
+    claiming = (
+        claiming.replace("/var/lib/inkridge", str(home))
+        .replace("/opt/inkridge/bin/python docs", f"{sys.executable} {ROOT}/docs")
+        .replace("terminal.py", f"terminal.py --port {port}")
+    )
+    pad = HidPenEmulator()
+    driver = partial(HidPenDriver, HidPenDriver.Settings(), hidapi=pad)
+    async with rig(settings, {device: driver}) as door:
+        building = Building(door.gateway, None, {device: pad}, {})
+        async with first_door(door, enrolling, stand_in(building)), typed(claiming) as terminal:
+            await wait_for(terminal, "Please sign")
+            await building.present(device, door.sample("signature", FIRST_PERSON, 10))
+            await wait_for(terminal, "granted")
+
+
+def test_administration(store):
+    page = "administration.md"
+    assert "2030-06-30" in follow(page, "People and enrolments")
+    assert as_json("people", "list") == []
+    Path("staff.csv").write_text(*examples(page, "Importing", "csv"))
+    run("people", "import", "staff.csv")
+    assert as_json("people", "show", "tenant-4")["card"] == 1042
+    follow(page, "Who may pass")
+    assert as_json("people", "show", "cleaner-1")["groups"] == ["cleaners"]
+    follow(page, "The audit log")
+
+
+def test_changing_a_key(store):
+    old = run("keys", "show", "door", "front").stdout
+    follow("controllers.md", "Changing a key")
+    assert old != Path("front.key").read_text() == run("keys", "show", "door", "front").stdout
+
+
+def test_backup_and_restore(store, folder, monkeypatch):
+    monkeypatch.setenv("INKRIDGE_PASSPHRASE", "a long enough passphrase")
+    run("people", "add", "guest-1")
+    [script] = examples("operation.md", "Backup and restore")
+    asyncio.run(output(script.replace("/media/usb", str(folder))))
+    monkeypatch.setenv("INKRIDGE_HOME", str(folder / "another box"))
+    run("restore", "lobby.backup")
+    assert as_json("people", "show", "guest-1")["name"] == "guest-1"
+
+
+def test_evaluation():
+    for person in (1, 2, 3):
+        save("fingerprint", person, " ".join(f"prints/guest-{person}/{n}.png" for n in (1, 2, 3)))
+    assert "\nthreshold = " in follow("evaluation.md", "Measuring error rates")
+    Path("prints/trials.csv").write_text(*examples("evaluation.md", "score", "csv"))
+    rows = as_json("score", "fingerprint", "prints/trials.csv")
+    assert [row["accepted"] for row in rows] == [1, 0]
+
+
+def test_fusion():
+    [table] = examples("fusion.md", "Fusing scores", "csv")
+    random = np.random.default_rng(0)
+    for name in ("known.csv", "new.csv"):
+        rows = [
+            f"{kind},{random.normal(gap):.3f},70,{random.normal(gap):.3f}\n"
+            for kind, gap in [("genuine", 5), ("impostor", 0)] * 100
+        ]
+        Path(name).write_text(table + "".join(rows))
+    follow("fusion.md", "Fusing scores")
+    with Path("fused.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    right = [(float(row["score"]) > 0) == (row["kind"] == "genuine") for row in rows]
+    assert np.mean(right) > 0.97
+
+
+@pytest.mark.parametrize(
+    ("modality", "page", "names"),
+    [
+        ("signature", "signatures", "one.csv two.csv three.csv four.csv five.csv today.csv"),
+        ("fingerprint", "fingerprints", PICTURES),
+        ("palm", "palms", PICTURES),
+        ("iris", "irises", PICTURES),
+    ],
+)
+def test_a_modality_from_files(store, modality, page, names):
+    save(modality, 1, names)
+    follow(f"{page}.md", page.title())
+    assert Path("today.steps.png").exists()
+
+
+async def test_another_package_adds_a_driver_a_stage_and_a_modality(
+    store, home, folder, monkeypatch
+):
+    page = "architecture.md"
+    headings = (f"Adding a {kind}" for kind in ("driver", "stage", "modality"))
+    source = "".join(examples(page, each, "python")[0] for each in headings)
+    (folder / "extras.py").write_text(source)
+    project, tables = examples(page, "Extending it", "toml")
+    entry_points = ConfigParser()
+    entry_points.read_dict(tomllib.loads(project)["project"]["entry-points"])
+    (installed := folder / "extras-1.dist-info").mkdir()
+    with (installed / "entry_points.txt").open("w") as file:
+        entry_points.write(file)
+    monkeypatch.syspath_prepend(folder)
+    settings = f"{first_settings('A tablet', free_port())[0]}\n{tables}"
+    home.joinpath("settings.toml").write_text(settings)
+    save("ear", 1, f"first.png {home}/ear.png")
+    save("ear", 2, "other.png")
+    run("enroll", "guest-1", "ear", "first.png")
+    run("verify", "guest-1", "ear", "other.png", status=1)
+    async with rig(settings) as door:
+        assert door.gateway.core.modality("ear").settings.stages[0].sigma == 2.0
+        await until(lambda: door.gateway.stations["side"].state.online)
+        assert (await door.decision())["person"] == "guest-1"

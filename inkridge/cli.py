@@ -124,6 +124,9 @@ def main(config: str | None) -> None:
     Example:
       inkridge demo --once
     """
+    from inkridge.progress import explain_compiling
+
+    explain_compiling()
     # The matrices here are small: BLAS threads would only cost start-up time and idle CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A name or a path that the locale cannot spell must not fail a command whose work is done.

@@ -1,5 +1,6 @@
 """Shows that long work goes on: on standard error, and only if that is a terminal."""
 
+import logging
 import sys
 import threading
 import time
@@ -14,6 +15,16 @@ QUIET_SECONDS = 1.0
 _BAR_STEPS = 1000
 _CLEAR_LINE = "\r\x1b[K"
 _SHOW_CURSOR = "\x1b[?25h"
+
+
+def explain_compiling() -> None:
+    """Has a kernel that `init` did not compile say why the user waits."""
+    if sys.stderr.isatty():
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter(f"{_CLEAR_LINE}%(message)s"))
+        logger = logging.getLogger("pipelines.kernel")
+        logger.setLevel(logging.INFO)
+        logger.handlers = [handler]
 
 
 @contextmanager

@@ -1,17 +1,21 @@
 """The one way that this product compiles a function."""
 
+import fcntl
 import hashlib
+import logging
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -33,6 +37,7 @@ def kernel(function: Function) -> Function:
     compile_ = numba.njit(nogil=True, fastmath=_REORDERABLE_MATH, error_model="numpy")
     dispatcher = compile_(function)
     dispatcher._cache = _KernelCache(function)
+    dispatcher.compile = partial(_load_or_compile, dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
 
 
@@ -51,7 +56,37 @@ def without_compiling() -> Iterator[None]:
         _may_compile.reset(token)
 
 
+def _load_or_compile(compile_: Callable[[Any], Any], files: "_KernelCache", signature: Any) -> Any:
+    """Of the processes that miss a kernel at once, one compiles it, and the others then load it."""
+    try:
+        with without_compiling():
+            return compile_(signature)
+    except NotCompiled:
+        if not _may_compile.get():
+            raise
+    _announce_compiling()
+    # Numba's lock comes first, since a thread that holds it may ask for any kernel's turn.
+    with global_compiler_lock, files.turn():
+        return compile_(signature)
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info("Compiling for this processor, once: up to a minute")
+
+
 class _KernelCache(FunctionCache):  # type: ignore[misc]
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self._impl.locator.ensure_cache_path()
+        path = Path(self.cache_path, f"{self._impl.filename_base}.lock")
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first import its whole compiler, and SciPy: 0.3 s and 40 MB. Code that is
         # compiled already needs only the runtime.

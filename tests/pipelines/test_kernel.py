@@ -61,3 +61,31 @@ except NotCompiled:
     print("cold", twice(0))
 """
     assert [python(code), python(code)] == ["cold 2", "2"]
+
+
+def test_workers_that_miss_a_kernel_together_compile_it_once(python):
+    code = """
+import multiprocessing
+context = multiprocessing.get_context("fork")
+together = context.Barrier(3)
+def work(_):
+    together.wait()
+    return twice(0), len(twice.stats.cache_misses)
+with context.Pool(3) as pool:
+    print(sorted(pool.map(work, range(3), chunksize=1)))
+"""
+    assert python(code) == "[(2, 0), (2, 0), (2, 1)]"
+
+
+@pytest.mark.parametrize(("is_terminal", "notices"), [(True, 1), (False, 0)])
+def test_a_terminal_is_told_of_compiling_once(python, is_terminal, notices):
+    code = f"""
+import io, sys
+from inkridge.progress import explain_compiling
+sys.stderr = io.StringIO()
+sys.stderr.isatty = lambda: {is_terminal}
+explain_compiling()
+twice(0)
+print(sys.stderr.getvalue().count("Compiling"))
+"""
+    assert [python(code), python(code)] == [str(notices), "0"]

@@ -95,7 +95,10 @@ def _compile_here() -> None:
     modality = Settings(modalities=tables, path=Path(path)).modality(name)
     modality.warm_up()
     if not for_doors_only:
+        from pipelines.selection import forward
+
         modality.warm_up_rest()
+        forward.warm_up()
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ from benchmarks.data import corpus
 from benchmarks.markdown import print_table
 from pipelines.evaluation.names import Names
 from pipelines.iris.modality import Iris
+from pipelines.selection.choosing import METHODS
 from pipelines.selection.comparison import compare
 from pipelines.selection.datasets import Dataset, read_dataset
-from pipelines.selection.selector import METHODS
 from streamer.errors import Refused
 
 FACES = {

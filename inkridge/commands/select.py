@@ -63,7 +63,7 @@ def command(
     from matplotlib.figure import Figure
 
     from pipelines.evaluation.wording import aligned
-    from pipelines.selection import IFS
+    from pipelines.selection.choosing import choose
     from pipelines.selection.comparison import compare
     from pipelines.selection.datasets import read_dataset
 
@@ -75,8 +75,7 @@ def command(
     with progress_bar("Selecting") as progress:
         comparison = compare(data, list(dict.fromkeys(methods)), max_features, splits, progress)
     with working("Selecting on all the samples"):
-        selector = IFS(max_features, method=methods[0]).fit(data.values, data.classes)
-    chosen = selector.features_.tolist()
+        chosen = choose(data.values, data.classes, max_features, methods[0]).tolist()
     features = [data.names[n] for n in chosen] if data.names else chosen
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     comparison.draw(figure)

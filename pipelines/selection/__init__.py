@@ -1,5 +1,16 @@
-"""Chooses the few features that best tell people apart."""
+"""Chooses the few features that best tell people apart. `IFS` is imported on first use."""
 
-from pipelines.selection.selector import IFS
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pipelines.selection.selector import IFS
 
 __all__ = ["IFS"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pipelines.selection.selector import IFS
+
+    return IFS

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import pairwise_distances_argmin
 
 from pipelines.evaluation.parallel import Progress, parallel_map
+from pipelines.selection.choosing import choose
 from pipelines.selection.datasets import Dataset
-from pipelines.selection.neighbours import Indices
-from pipelines.selection.selector import IFS
+from pipelines.selection.neighbours import Indices, row_blocks
 from streamer.errors import BadInput
 
 if TYPE_CHECKING:
@@ -63,7 +62,7 @@ def compare(
     def measure(job: tuple[NDArray[np.bool_], str]) -> list[float]:
         half, method = job
         started = time.thread_time()
-        features = IFS(most, method=method).fit(data.values[half], data.classes[half]).features_
+        features = choose(data.values[half], data.classes[half], most, method)
         seconds = time.thread_time() - started
         return [len(features), seconds, *(_accuracy(data, half, features[:n]) for n in counts)]
 
@@ -90,5 +89,8 @@ def training_half(classes: Indices, seed: int) -> NDArray[np.bool_]:
 
 def _accuracy(data: Dataset, half: NDArray[np.bool_], features: Indices | slice) -> float:
     values = data.values[:, features]
-    nearest = pairwise_distances_argmin(values[~half], values[half])
+    known, tried = values[half], values[~half]
+    lengths = (known**2).sum(axis=1) / 2
+    blocks = row_blocks(len(tried))
+    nearest = np.concatenate([(lengths - tried[rows] @ known.T).argmin(axis=1) for rows in blocks])
     return float(np.mean(data.classes[half][nearest] == data.classes[~half]))

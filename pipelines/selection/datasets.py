@@ -13,7 +13,6 @@ from numpy.lib import format as npy
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.io.matlab import MatReadError, loadmat, whosmat
 
 from pipelines.evaluation.corpus import entries_by_folder
 from pipelines.evaluation.metrics import Floats
@@ -33,7 +32,6 @@ _DAMAGE = (
     EOFError,
     OSError,
     NotImplementedError,
-    MatReadError,
     zipfile.BadZipFile,
     zlib.error,
 )
@@ -95,6 +93,8 @@ def _from_images(folder: Path, size: tuple[int, int] | None) -> Dataset:
 
 
 def _arrays(path: Path) -> dict[str, Any]:
+    from scipy.io.matlab import MatReadError, loadmat, whosmat
+
     with open_input(path) as file:
         try:
             if path.suffix.lower() == ".mat":
@@ -104,7 +104,7 @@ def _arrays(path: Path) -> dict[str, Any]:
             return dict(NpzFile(file))
         except BadInput:
             raise
-        except (*_DAMAGE, MemoryError) as error:
+        except (*_DAMAGE, MatReadError, MemoryError) as error:
             raise BadInput(f"{path} cannot be read: {error}") from None
 
 

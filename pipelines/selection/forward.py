@@ -1,13 +1,12 @@
 """Plain forward search: always the feature that most raises accuracy, until none does."""
 
 import numpy as np
-from numpy.random import RandomState
 
 from pipelines.kernel import kernel
 from pipelines.selection.neighbours import Indices, Rows, no_distances, with_feature
 
 
-def by_forward_search(rows: Rows, classes: Indices, most: int, _: RandomState) -> Indices:
+def by_forward_search(rows: Rows, classes: Indices, most: int) -> Indices:
     distances, best = no_distances(len(rows)), -1
     kept: list[int] = []
     while len(kept) < most:
@@ -19,6 +18,10 @@ def by_forward_search(rows: Rows, classes: Indices, most: int, _: RandomState) -
         kept.append(int(reached.argmax()))
         distances, best = with_feature(distances, rows[:, kept[-1]]), reached.max()
     return np.array(kept)
+
+
+def warm_up() -> None:
+    by_forward_search(np.eye(2, dtype=np.float32), np.arange(2), 1)
 
 
 @kernel

@@ -1,21 +1,29 @@
 """Nearest-neighbour accuracy, by which features are judged."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
-
-def squared_distances(first: Rows, second: Rows) -> Rows:
-    lengths = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)
-    return np.asarray(np.maximum(lengths - 2 * first @ second.T, 0))
+_ROWS_PER_BLOCK = 64
+_ALL = slice(None)
 
 
-def with_feature(distances: Rows, values: Rows) -> Rows:
-    widened = values[:, None] - values
+def row_blocks(count: int) -> list[slice]:
+    """Parts of a table of all pairs that stay in the processor's cache through several passes."""
+    return [slice(start, start + _ROWS_PER_BLOCK) for start in range(0, count, _ROWS_PER_BLOCK)]
+
+
+def squared_distances(rows: Rows) -> Rows:
+    lengths, distances = (rows**2).sum(axis=1), 2 * rows @ rows.T
+    for block in row_blocks(len(rows)):
+        np.maximum(lengths[block, None] + lengths - distances[block], 0, out=distances[block])
+    return distances
+
+
+def with_feature(distances: Rows, values: Rows, block: slice = _ALL) -> Rows:
+    widened = values[block, None] - values
     widened *= widened
     widened += distances
     return widened
@@ -26,18 +34,22 @@ def no_distances(count: int) -> Rows:
     return np.diag(np.full(count, np.inf, np.float32))
 
 
-def hits(distances: Rows, classes: Indices) -> int:
-    """How many samples are strictly nearest to another of their own class."""
+def hits(distances: Rows, classes: Indices, block: slice = _ALL) -> int:
+    """How many of the block's samples are strictly nearest to another of their own class."""
     is_nearest = distances == distances.min(axis=1, keepdims=True)
     sample, neighbour = np.divmod(np.flatnonzero(is_nearest), len(classes))
-    is_missed = np.zeros(len(classes), bool)
-    is_missed[sample[classes[sample] != classes[neighbour]]] = True
+    is_missed = np.zeros(len(distances), bool)
+    is_missed[sample[classes[block][sample] != classes[neighbour]]] = True
     return int(np.sum(~is_missed))
 
 
-def hits_along(rows: Rows, classes: Indices, features: Indices) -> Iterator[int]:
+def hits_along(rows: Rows, classes: Indices, features: Indices) -> Indices:
     """The hits with the first of the features, the first two, and so on."""
-    distances = no_distances(len(rows))
-    for feature in features:
-        distances = with_feature(distances, rows[:, feature])
-        yield hits(distances, classes)
+    apart, columns = no_distances(len(rows)), np.ascontiguousarray(rows[:, features].T)
+    reached = np.zeros(len(features), np.intp)
+    for block in row_blocks(len(rows)):
+        distances = apart[block]
+        for position, values in enumerate(columns):
+            distances = with_feature(distances, values, block)
+            reached[position] += hits(distances, classes, block)
+    return reached

@@ -39,7 +39,7 @@ def subspace_weights(rows: Rows, classes: Indices, random: RandomState) -> Rows:
     apart, accuracy = no_distances(len(rows)), np.zeros(_SUBSPACES)
     for draw, subset in enumerate(held):
         subset[random.permutation(count)[: max(1, round(_SHARE_PER_SUBSPACE * count))]] = True
-        accuracy[draw] = hits(apart + squared_distances(rows[:, subset], rows[:, subset]), classes)
+        accuracy[draw] = hits(apart + squared_distances(rows[:, subset]), classes)
     return np.asarray(held[accuracy >= accuracy.mean()].mean(axis=0), np.float32)
 
 

@@ -11,6 +11,7 @@ import msgspec
 from pipelines.modality import Arrays, CorpusEntry, Index, Modality
 from pipelines.signature import copies, corpora, drawing, files, synthesis
 from pipelines.signature.complexity import reversals
+from pipelines.signature.dtw import dtw_distances
 from pipelines.signature.fast_dtw import fast_align
 from pipelines.signature.features import Features, Template
 from pipelines.signature.model import SHIPPED, Model
@@ -160,6 +161,7 @@ class Signature(Modality[Features, Template]):
     def warm_up_rest(self) -> None:
         motion = self.extract(self.synthesise(0, 0)).motion
         fast_align(motion, motion, self.settings.radius)
+        dtw_distances(motion, [motion])  # Equal series take both precisions.
 
     def find_corpus(self, folder: Path) -> list[CorpusEntry] | None:
         return corpora.find_corpus(folder)

@@ -43,7 +43,7 @@ class Strokes:
 
 def strokes_of(trace: PenTrace) -> Strokes:
     """Drop hovering points and units. Raises `Refused` unless a signature is left."""
-    points = trace.points
+    points = np.asarray(trace.points, np.float64)
     if not (np.abs(points) < _LARGEST).all():
         raise Refused("not_a_number", "the signature holds a value that is NaN or infinite")
     down = np.flatnonzero(points[:, 4])

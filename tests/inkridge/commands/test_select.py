@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +68,13 @@ def test_a_column_of_remarks_is_no_feature():
 def test_too_many_values_are_refused(name, monkeypatch):
     monkeypatch.setattr("pipelines.selection.datasets.MOST_VALUES", PIXELS.size - 1)
     assert "limit of 287 values" in run(*SELECT, name, status=2).stderr
+
+
+def test_selecting_from_a_table_waits_for_no_heavy_import():
+    code = """
+import sys
+from inkridge.cli import main
+main(["select", "data.csv", "--method", "margin", "--splits", "1"], standalone_mode=False)
+assert not {"sklearn", "scipy", "numba"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

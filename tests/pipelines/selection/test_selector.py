@@ -4,7 +4,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from pipelines.selection import IFS, selector
+from pipelines.selection import IFS, choosing
 from pipelines.selection.comparison import training_half
 from pipelines.selection.neighbours import hits_along
 from pipelines.selection.published import fisher_scores
@@ -28,7 +28,7 @@ def test_scikit_learn_accepts_it(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("method", selector.METHODS)
+@pytest.mark.parametrize("method", choosing.METHODS)
 def test_each_method_helps_a_classifier_in_a_pipeline(method):
     alone = KNeighborsClassifier(1).fit(*samples(0)).score(*samples(1))
     pipeline = make_pipeline(IFS(5, method=method), KNeighborsClassifier(1)).fit(*samples(0))
@@ -71,7 +71,7 @@ def test_fisher_score_by_hand():
 
 
 def test_a_large_set_is_searched_in_part(monkeypatch):
-    monkeypatch.setattr(selector, "MOST_SAMPLES", 150)
+    monkeypatch.setattr(choosing, "MOST_SAMPLES", 150)
     assert sorted(IFS(5).fit(*samples(0, each=2000)).features_) == TELLING
 
 

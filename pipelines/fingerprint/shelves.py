@@ -30,7 +30,7 @@ class _Shelf(NamedTuple):
         """Into room to spare, so that filling a shelf does not copy it for each record."""
         start, room = len(self.words), self.words.base
         end = start + len(words)
-        if room is None or len(room) < end:
+        if not isinstance(room, np.ndarray) or len(room) < end:
             room = np.empty(2 * end, np.uint64)
             room[:start] = self.words
         room[start:end] = words

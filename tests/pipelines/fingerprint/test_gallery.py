@@ -1,3 +1,4 @@
+import pickle
 from functools import partial
 
 import numpy as np
@@ -81,3 +82,11 @@ def test_the_index_follows_any_series_of_changes(modality, touch, changes):
     assert all(np.array_equal(index[key].words, expected[key].words) for key in expected)
     scores = {key: modality.compare(template, probe) for key, template in expected.items()}
     assert dict(index.search(probe, top=9)) == scores
+
+
+def test_a_gallery_that_was_sent_to_another_process_can_grow(touch):
+    gallery = pickle.loads(pickle.dumps(Gallery([touch(0), touch(1)])))
+    assert gallery.add(touch(2)) == 2
+    assert gallery.scores(touch(2, 1)).tolist() == [
+        compare(touch(k), touch(2, 1)) for k in range(3)
+    ]

@@ -1,5 +1,7 @@
 """The `inkridge` program. It imports late, so that even an early Ctrl-C ends it quietly."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -16,6 +18,8 @@ def main() -> None:
         for stream in ("stdin", "stdout", "stderr"):
             if getattr(sys, stream) is None:
                 setattr(sys, stream, os.fdopen(os.open(os.devnull, os.O_RDWR), "r+"))
+        # Python would search Numba's objects for garbage as it exits, for a tenth of a second.
+        atexit.register(gc.freeze)
         cli.main(prog_name="inkridge")
 
 

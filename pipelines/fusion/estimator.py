@@ -32,7 +32,10 @@ class Fusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         table, qualities = self._checked(scores, quality, reset=True)
         labels = np.asarray(is_genuine)
-        if labels.shape not in ((len(table),), (len(table), 1)) or not set(labels.flat) <= {0, 1}:
+        if (
+            labels.shape not in ((len(table),), (len(table), 1))
+            or not np.isin(labels, (0, 1)).all()
+        ):
             raise BadInput("is_genuine must hold true or false for each row of scores")
         genuine = labels.ravel().astype(bool)
         self.model_ = fit_model(self.method, table, genuine, qualities)

@@ -99,9 +99,10 @@ class LikelihoodRatio(msgspec.Struct, frozen=True, forbid_unknown_fields=True, t
         fused, unused = np.zeros(len(scores)), ~np.isnan(scores)
         # With many matchers not every set of them has a blend: such a row takes several.
         for blend in sorted(self.blends, key=lambda blend: -len(blend.columns)):
-            rows = np.flatnonzero(unused[:, blend.columns].all(axis=1))
+            has_all = unused[:, blend.columns].all(axis=1)
+            rows = slice(None) if has_all.all() else has_all
             fused[rows] += blend(ratios[rows], grades[rows])
-            unused[rows[:, None], blend.columns] = False
+            unused[:, blend.columns] &= ~np.reshape(has_all, (-1, 1))
             if not unused.any():
                 break
         return fused
@@ -123,7 +124,7 @@ class LikelihoodRatio(msgspec.Struct, frozen=True, forbid_unknown_fields=True, t
 def _weighed(matchers: list[Matcher], scores: Floats, qualities: Floats) -> tuple[Floats, Floats]:
     ratios = [matcher.evidence(scores[:, n]) for n, matcher in enumerate(matchers)]
     grades = [matcher.grade(qualities[:, n]) for n, matcher in enumerate(matchers)]
-    return np.column_stack(ratios), np.column_stack(grades)
+    return np.array(ratios).T, np.array(grades).T
 
 
 def _pairs(count: int) -> list[tuple[int, int]]:
@@ -136,8 +137,8 @@ def _terms(ratios: Floats, grades: Floats) -> Floats:
     Where two matchers see the same thing, weight moves from their sum to the greater of the two.
     """
     greater = [np.maximum(ratios[:, a], ratios[:, b]) for a, b in _pairs(ratios.shape[1])]
-    graded = [ratios * (1 - grades), ratios * grades, grades - 0.5]
-    return np.column_stack([np.ones(len(ratios)), *graded, *greater])
+    graded = [(ratios * (1 - grades)).T, (ratios * grades).T, grades.T - 0.5]
+    return np.vstack([np.ones(len(ratios)), *graded, *greater]).T
 
 
 def _prior(impostors: Floats, usual_grades: Floats) -> tuple[Floats, Floats, Floats]:

@@ -20,8 +20,6 @@ def fit_likelihood_ratio(
     `genuine` and `impostor` count the comparisons that each row stands for. The coefficients stay
     at or above `lowest`, and pay half the square of `penalty @ (coefficients - expected)`.
     """
-    from scipy.optimize import lsq_linear
-
     prior = np.log(genuine.sum() / impostor.sum())
     total = genuine + impostor
     stiffness = penalty.T @ penalty + 1e-6 * np.eye(len(expected))
@@ -34,14 +32,21 @@ def fit_likelihood_ratio(
     for _ in range(_MOST_STEPS):
         chance = (1 + np.tanh((features @ best + prior) / 2)) / 2
         slope = features.T @ (total * chance - genuine) + stiffness @ (best - expected)
-        root = np.linalg.cholesky(
-            (features.T * (total * chance * (1 - chance))) @ features + stiffness
-        )
-        # Newton's step within the bounds is a bounded least-squares problem.
-        step = lsq_linear(root.T, -np.linalg.solve(root, slope), (lowest - best, np.inf), "bvls").x
+        curvature = (features.T * (total * chance * (1 - chance))) @ features + stiffness
+        step = _newton_step(slope, curvature, lowest - best)
         while (reached := cost(best + step)) > least and np.abs(step).max() > 1e-9:
             step /= 2
         best, gain, least = best + step, least - reached, reached
         if gain < 1e-4:
             break
     return best
+
+
+def _newton_step(slope: Floats, curvature: Floats, least: Floats) -> Floats:
+    """Where the free step crosses a bound, this is a bounded least-squares problem."""
+    if ((step := -np.linalg.solve(curvature, slope)) >= least).all():
+        return np.asarray(step, np.float64)
+    from scipy.optimize import lsq_linear
+
+    root = np.linalg.cholesky(curvature)
+    return np.asarray(lsq_linear(root.T, -np.linalg.solve(root, slope), (least, np.inf), "bvls").x)

@@ -39,6 +39,8 @@ class Top:
     def header_naming(self, required: Sequence[str]) -> Header:
         fewest_absent = list(required)
         for separator in _SEPARATORS:
+            if len(required) > 1 and not any(separator in text for _, text in self._lines):
+                continue
             for line, row in self._rows(separator):
                 names = set(map(column_key, row))
                 absent = [column for column in required if column_key(column) not in names]

@@ -23,7 +23,8 @@ from inkridge.backup.restoring import restore_backup
 from inkridge.backup.saving import save_backup
 from inkridge.home import Home
 from inkridge.people_file import read_people
-from inkridge.replay.player import Player, throwaway_copy
+from inkridge.replay.player import Player
+from inkridge.replay.throwaway import throwaway_copy
 from inkridge.store.store import Store
 from pipelines.tables import write_table
 

@@ -111,7 +111,7 @@ def measure_joining(campus):
             while fetch_samples(core.site.replica, connection):
                 pass
         # The other gateways start from this store, and fifty sets of templates would fill a disk.
-        core.store.belongings.forget_all("template")
+        core.store.database.execute("DELETE FROM belongings WHERE kind = 'template'")
         assert not core.site.replica.lacking_samples()
         core.store.database.copy_to(campus.folder / "seed")
     return box

@@ -66,7 +66,8 @@ def command(
     """
     from inkridge.home import Home
     from inkridge.policy.site_clock import in_zone
-    from inkridge.replay.player import Player, throwaway_copy
+    from inkridge.replay.player import Player
+    from inkridge.replay.throwaway import throwaway_copy
     from inkridge.settings_file import load_settings
     from inkridge.store.store import Store
 

@@ -23,14 +23,14 @@ from streamer.frames import (
     Tick,
 )
 from streamer.samples import Sample
-from streamer.segmenting import segment
+from streamer.segmenting import Segmenter, segment
 
 OUTCOME_SECONDS = 2.0
 
 DriverFactory = Callable[[DriverContext], Driver]
 
 _WHOLE_FRAMES = (PadButton, Capture, PoorCapture, ModuleMatch)
-DEVICE_FRAMES = (*_WHOLE_FRAMES, PenFrame, FramesLost, DeviceState, Tick)
+_DEVICE_FRAMES = (*_WHOLE_FRAMES, PenFrame, FramesLost, DeviceState, Tick)
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,9 @@ class Station:
             driver, settings = core.settings.driver(name)
             self.driver = driver(settings, context)
         self.modality = self.driver.modality
-        self.segmenter = core.modality(self.modality).segmenter(self.driver.has_ok_button)
+
+    def new_segmenter(self) -> Segmenter:
+        return self._core.modality(self.modality).segmenter(self.driver.has_ok_button)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -67,13 +69,14 @@ class Station:
         self, on_capture: Callable[[Frame], Awaitable[None]], on_state: Callable[["Station"], None]
     ) -> None:
         with (
-            self._bus.subscribe(*DEVICE_FRAMES, source=self.name) as frames,
+            self._bus.subscribe(*_DEVICE_FRAMES, source=self.name) as frames,
             self._bus.subscribe(DeviceState, Prompted, source=self.name) as notices,
         ):
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._follow(notices, on_state))
                 group.create_task(supervise(self.driver))
-                async for frame in segment(self.name, frames, self.segmenter, self._core.clock):
+                segmenter = self.new_segmenter()
+                async for frame in segment(self.name, frames, segmenter, self._core.clock):
                     if isinstance(frame, _WHOLE_FRAMES):
                         await on_capture(frame)
 

@@ -1,11 +1,9 @@
 """Plays frames to a door. Only their times count, so the speed changes no decision."""
 
 import math
-import tempfile
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -17,9 +15,8 @@ from inkridge.deciding.attempt import Claim
 from inkridge.deciding.attendant import attendants_for
 from inkridge.events import Decided
 from inkridge.gateway.station import Station
+from inkridge.replay.throwaway import MODALITY
 from inkridge.settings import Settings
-from inkridge.store.database import Database
-from inkridge.store.keys import MasterKey, SharedKeys
 from inkridge.store.records import Person
 from inkridge.store.store import Store
 from streamer.bus import Bus
@@ -35,20 +32,6 @@ class TimedClaim(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     person: str
     seconds: float = 60.0
     refer: bool = False
-
-
-@contextmanager
-def throwaway_copy(store: Store) -> Iterator[Store]:
-    """The same people and policy, no memory of attempts, and keys that no controller holds."""
-    with tempfile.TemporaryDirectory(prefix="inkridge-") as folder:
-        path = Path(folder) / "store.sqlite"
-        store.database.copy_to(path)
-        with closing(Store(Database(path), store.master)) as copy:
-            copy.keys = SharedKeys(copy.database, MasterKey.generate())
-            copy.belongings.forget_all("imprint")
-            copy.database.execute("DELETE FROM state WHERE key LIKE 'failures at %'")
-            copy.database.execute("PRAGMA synchronous = OFF")
-            yield copy
 
 
 class Player:
@@ -67,7 +50,7 @@ class Player:
         self._core = Core(settings, store, self._clock, self._hear)
         self._core.site_clock.trust()
         stations = {name: Station(self._core, Bus(), name, None) for name in settings.devices}
-        pads = {n: (s, s.door) for n, s in stations.items() if s.door and s.modality == "signature"}
+        pads = {n: (s, s.door) for n, s in stations.items() if s.door and s.modality == MODALITY}
         if device is None and len(pads) == 1:
             [device] = pads
         if device not in pads:
@@ -76,7 +59,7 @@ class Player:
             )
         self._device: str = device
         station, door = pads[device]
-        self._segmenter = station.segmenter
+        self._segmenter = station.new_segmenter()
         modalities = {name: each.modality for name, each in stations.items()}
         self._attendant = attendants_for(self._core, modalities)[door]
         # Learning depends on the day, and a log must be judged alike whenever it is replayed.

@@ -65,6 +65,3 @@ class Belongings:
 
     def open(self, owner: str, kind: Kind, name: str, sealed: bytes) -> bytes:
         return self._cipher.open(sealed, f"{owner}/{kind}/{name}")
-
-    def forget_all(self, kind: Kind) -> None:
-        self._database.execute("DELETE FROM belongings WHERE kind = ?", kind)

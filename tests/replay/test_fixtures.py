@@ -2,13 +2,22 @@
 
 import json
 import shutil
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import pytest
 
+from inkridge.admin.client import administration
 from inkridge.galleries import Gallery
+from inkridge.home import Home
 from inkridge.replay import assert_replay
+from inkridge.replay.throwaway import throwaway_copy
+from inkridge.store.audit import AuditFilter
+from inkridge.store.encoding import encode_sample
+from inkridge.store.records import Enrolment, Samples
+from inkridge.store.store import Store
+from tests import dial
 from tests.command_line import run
 
 HERE = Path(__file__).parent
@@ -41,6 +50,24 @@ def test_the_command_changes_nothing_and_repeats_itself(replay, home):
         reasons = [json.loads(line)["reason"] for line in replay("--json").stdout.splitlines()]
         assert reasons == ["match", "no_match", "match", "match"]
     assert (home / "store.sqlite").read_bytes() == before
+
+
+def test_the_copy_holds_what_signatures_need_and_no_more(replay, monkeypatch):
+    dial.register(monkeypatch)
+    with administration() as call:
+        samples = {"0": encode_sample(dial.reading(1))}
+        call("enrolment.add", person="writer", modality="dial", samples=samples)
+    with closing(Store.open(Home.find(), read_only=True)) as own, throwaway_copy(own) as copy:
+        held = {
+            each.modality: (
+                copy.changes.has(Samples, each.id),
+                bool(copy.belongings.get(each.id, "template", "")),
+            )
+            for each in copy.changes.read_all(Enrolment)
+        }
+        assert held == {"signature": (True, True), "dial": (False, False)}
+        assert copy.audit.query(AuditFilter()) == []
+        assert copy.keys.of("door", "front") != own.keys.of("door", "front")
 
 
 def test_a_replay_scores_alike_on_whatever_day_it_is_run(replay, monkeypatch):

@@ -94,9 +94,14 @@ class Gateway:
 
     def load_matchers(self, names: Collection[str]) -> None:
         """Before their first use, or the compiler could run here and hold every door up."""
+        if self._loaded.issuperset(names):
+            return  # At once, even while another is being compiled.
         with self._loading:
             if new := set(names) - self._loaded:
-                load_matchers(self.core.settings, [self.core.modality(name) for name in new])
+                modalities = [self.core.modality(name) for name in new]
+                # Importing Numba brought in pages too, which would add to the peak.
+                release_llvm_pages()
+                load_matchers(self.core.settings, modalities)
                 release_llvm_pages()
                 self._loaded |= new
 
@@ -136,7 +141,8 @@ class Gateway:
 
     def close(self) -> None:
         self.decider.close()
-        with suppress(BadInput):
+        # A verb may still be at work, and SQLite must not be closed under it.
+        with self.core.lock, closing(self.core.store), suppress(BadInput):
             self.core.audit("system", "stopped")
 
     def _site_services(self) -> list[Coroutine[Any, Any, Any]]:

@@ -26,10 +26,16 @@ def keep_heap_small() -> None:
     _libc.mallopt(_M_TRIM_THRESHOLD, 4 << 20)
 
 
+def release_garbage() -> None:
+    """Give it back to the system, even from the middle of the heap."""
+    gc.collect()
+    _libc.malloc_trim(0)
+
+
 @contextmanager
 def sparing_the_collector() -> Iterator[None]:
     """What exists by now will stay. Looking through it all would stop every door for 70 ms."""
-    gc.collect()
+    release_garbage()
     gc.freeze()
     try:
         yield
@@ -38,7 +44,7 @@ def sparing_the_collector() -> Iterator[None]:
 
 
 def release_llvm_pages() -> None:
-    """Linking the matchers brought in 60 MB of them. Any that is needed again is read back."""
+    """Numba and the matchers bring in 70 MB of them. Any that is needed again is read back."""
     madvise = _libc.madvise
     madvise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
     for bounds in _UNCHANGED_MAPPING.findall(Path("/proc/self/smaps").read_bytes()):

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from inkridge.gateway.gateway import Gateway, running
-from inkridge.gateway.memory import keep_heap_small
+from inkridge.gateway.memory import keep_heap_small, release_garbage
 from inkridge.gateway.systemd import feed_watchdog, notify
 from inkridge.home import Home
 from inkridge.settings import Settings
@@ -25,9 +25,11 @@ class _Signals(asyncio.Queue[signal.Signals]):
     """They wait for the gateway's turn, except for a stop while it starts."""
 
     is_starting = True
+    is_stopping = False
 
     def hear(self, number: signal.Signals) -> None:
-        if self.is_starting and number is not signal.SIGHUP:
+        self.is_stopping |= number is not signal.SIGHUP
+        if self.is_starting and self.is_stopping:
             # Preparing can take minutes, in a thread. No door is open, and the store bears a kill.
             logger.info("stopped")
             os._exit(0)
@@ -58,8 +60,10 @@ async def _serve_until_stopped(
 ) -> None:
     settings: Settings | None = load_settings(path)
     last_good: Settings | None = None
-    while settings is not None:
+    while settings is not None and not signals.is_stopping:
         signals.is_starting = True
+        # The last gateway's templates must go before the next one's come.
+        release_garbage()
         try:
             async with running(settings, home, holds_lock=True) as gateway:
                 signals.is_starting = False
@@ -71,6 +75,7 @@ async def _serve_until_stopped(
                     settings = await _next_settings(signals, path)
                 finally:
                     serving.clear()
+                    del gateway
         except BadInput as error:
             if last_good is None or last_good is settings or settings is None:
                 raise

@@ -123,6 +123,40 @@ c._compile_here()"""
     assert as_json("audit", "--verify")["break"] is None
 
 
+RELOADING = """import gc, inkridge.gateway.gateway as g
+prepare = g.Gateway.prepare
+def counting(gateway):
+    print("gateways:", sum(type(each) is g.Gateway for each in gc.get_objects()), flush=True)
+    prepare(gateway)
+g.Gateway.prepare = counting
+"""
+
+
+def test_a_reload_frees_the_old_gateway_before_it_prepares_the_new(mosquitto):
+    initialise(Home.find(), settings_for(mosquitto, "[doors.front]"))
+    with at_terminal("run", program=changed_program(RELOADING)) as job:
+        for _ in range(3):
+            job.wait_for("ready")
+            assert "gateways: 1" in job.shown
+            job.shown = ""
+            job.process.send_signal(signal.SIGHUP)
+
+
+def test_a_stop_during_a_reload_starts_no_new_gateway(mosquitto):
+    initialise(Home.find(), settings_for(mosquitto, "[doors.front]"))
+    stop = """import asyncio
+async def stopped_meanwhile(gateway):
+    signal.raise_signal(signal.SIGTERM)
+    for _ in range(5):
+        await asyncio.sleep(0)
+g.Gateway.take_leave = stopped_meanwhile"""
+    with at_terminal("run", program=changed_program(RELOADING + stop)) as job:
+        job.wait_for("ready")
+        job.process.send_signal(signal.SIGHUP)
+        assert job.finish() == 0
+    assert job.shown.count("gateways:") == 1
+
+
 @pytest.mark.usefixtures("dials")
 @pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe"])
 async def test_a_door_command_that_has_begun_is_let_finish(mosquitto, tmp_path, ending):

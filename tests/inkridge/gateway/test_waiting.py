@@ -11,7 +11,7 @@ from inkridge.gateway import gateway
 from inkridge.store.encoding import encode_sample
 from inkridge.templates import Templates
 from tests import dial
-from tests.rig import hands, rig, settings_for, until
+from tests.rig import PATIENCE, hands, rig, settings_for, until
 
 
 @pytest.fixture
@@ -50,6 +50,8 @@ async def test_a_matcher_that_no_device_uses_is_loaded_once_without_compiling(si
     await site.enroll("one", "knob", 1)
     await site.call("judge", person="one", modality="knob", sample=encode_sample(dial.reading(1)))
     assert [modality.name for modality in loaded] == ["knob"]
+    with site.gateway._loading:
+        await asyncio.wait_for(site.enroll("two", "dial", 2), PATIENCE)
 
 
 @pytest.mark.parametrize("verb", ["judge", "enrolment.add"])

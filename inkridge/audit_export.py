@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from inkridge.admin.client import Caller
-from inkridge.store.audit import PAGE
 
+PAGE = 1000
 COLUMNS = ("number", "time", "kind", "door", "person", "person_id", "result", "reason")
 
 

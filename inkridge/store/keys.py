@@ -10,10 +10,11 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from inkridge.store.database import Database, StoreError
 from streamer.errors import BadInput
-from streamer.files import replacing
+from streamer.files import read_at_most, replacing
 
 KEY_BYTES = 32
 NONCE_BYTES = 12
+LARGEST_KEY_FILE = 1 << 16
 
 Holder = Literal["door", "terminal"]
 
@@ -94,7 +95,8 @@ class SharedKeys:
 def keys_in_file(path: Path, length: int = KEY_BYTES) -> list[bytes]:
     """One or more keys of `length` bytes, in hexadecimal."""
     try:
-        keys = [bytes.fromhex(line) for line in path.read_text("utf-8-sig").split()]
+        text = read_at_most(path, LARGEST_KEY_FILE).decode("utf-8-sig")
+        keys = [bytes.fromhex(line) for line in text.split()]
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
     except ValueError:

@@ -1,5 +1,6 @@
 """What every command has in common."""
 
+import os
 import subprocess
 import sys
 
@@ -38,6 +39,19 @@ def test_a_simple_command_loads_nothing_heavy(line, needless):
 @pytest.mark.parametrize("name", ["people", "run", "door", "doctor"])
 def test_commands_before_init_say_what_to_do(name):
     assert "inkridge init" in run(name, status=2).stderr
+
+
+def test_running_out_of_memory_gives_no_traceback(monkeypatch):
+    monkeypatch.setattr("inkridge.home.Home.find", lambda: bytes(1 << 60))
+    assert run("status", status=2).stderr == "Error: there is not enough memory for this\n"
+
+
+@pytest.mark.parametrize("kind", ["endless", "pipe"])
+def test_a_key_file_that_never_ends_is_refused(tmp_path, kind):
+    run("init", "--no-compile")
+    os.mkfifo(tmp_path / "pipe")
+    path = "/dev/zero" if kind == "endless" else tmp_path / "pipe"
+    assert "must hold a key" in run("door", "front", "--key-file", path, status=2).stderr
 
 
 @pytest.mark.parametrize(

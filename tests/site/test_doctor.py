@@ -1,5 +1,6 @@
 import json
 
+from inkridge.site import reading
 from inkridge.site.setup.settings_table import remove_table
 from tests.site.campus import cli
 
@@ -20,6 +21,19 @@ def test_the_doctor_checks_the_site(office):
     assert found["site"].startswith("problem: the site's database")
     assert found["site revocations"].startswith("problem: 1 made here")
     assert "site access" not in found
+
+
+def test_doctor_and_backup_warn_until_the_samples_have_come(campus, office, monkeypatch, tmp_path):
+    monkeypatch.setenv("INKRIDGE_PASSPHRASE", "four quite ordinary words")
+    monkeypatch.setattr(reading, "ENROLMENTS_AT_ONCE", 1)
+    office.enroll("Guest-2", 2)
+    lab = campus.add("lab")
+    assert findings(lab, status=0)["site samples"].startswith("warning: those of 2 enrolments")
+    assert "back up again" in cli(lab, "backup", tmp_path / "backup").stderr
+    with lab.core() as core, core.site.uplink.visit() as connection:
+        assert reading.fetch_samples(core.site.replica, connection) == 2
+    assert "site samples" not in findings(lab, status=0)
+    assert cli(lab, "backup", tmp_path / "backup").stderr == ""
 
 
 def test_the_doctor_says_why_a_member_cannot_start(office):

@@ -11,6 +11,7 @@ from inkridge.site.connection import Connection
 from inkridge.site.sealing import SiteKey
 from inkridge.store.keys import KEY_BYTES
 from streamer.errors import BadInput
+from streamer.files import read_at_most
 
 LARGEST_FILE = 1 << 20
 
@@ -31,8 +32,7 @@ class Invitation(msgspec.Struct, frozen=True, kw_only=True):
 
     @staticmethod
     def read(path: Path) -> "Invitation":
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE)
+        content = read_at_most(path, LARGEST_FILE)
         try:
             return msgspec.json.decode(content.decode("utf-8-sig"), type=Invitation)
         except (ValueError, RecursionError) as error:

@@ -24,11 +24,12 @@ from inkridge.demo.building import SCANNER_SPEED, Building
 from inkridge.demo.ports import free_port
 from inkridge.demo.stand_in import FIRST_PERSON, stand_in
 from inkridge.initialise import EMBEDDED_PORT, starter_settings
+from inkridge.settings_file import parse_settings
 from pipelines.registry import MODALITIES
 from streamer.samples import PenPoint, PenTrace
 from streamer.tasks import in_background
 from tests.command_line import PROGRAM, as_json, run
-from tests.parts import ROOT
+from tests.parts import ROOT, program
 from tests.rig import PATIENCE, rig, until
 
 PICTURES = "first.png second.png third.png today.png"
@@ -95,6 +96,12 @@ def save(modality, person, names):
             np.savetxt(name, sample.points, "%.5f", ",", header=header, comments="")
         else:
             Image.fromarray(sample.pixels).save(name)
+
+
+def save_corpus(modality, folder, attempts=3):
+    for person in (1, 2, 3):
+        names = (f"{folder}/guest-{person}/{n + 1}.png" for n in range(attempts))
+        save(modality, person, " ".join(names))
 
 
 @pytest.fixture(autouse=True)
@@ -201,12 +208,38 @@ def test_backup_and_restore(store, folder, monkeypatch):
 
 
 def test_evaluation():
-    for person in (1, 2, 3):
-        save("fingerprint", person, " ".join(f"prints/guest-{person}/{n}.png" for n in (1, 2, 3)))
+    save_corpus("fingerprint", "prints")
     assert "\nthreshold = " in follow("evaluation.md", "Measuring error rates")
     Path("prints/trials.csv").write_text(*examples("evaluation.md", "score", "csv"))
     rows = as_json("score", "fingerprint", "prints/trials.csv")
     assert [row["accepted"] for row in rows] == [1, 0]
+
+
+def test_ridge_curves():
+    save_corpus("fingerprint", "prints", attempts=2)
+    save("fingerprint", 1, "finger.png")
+    follow("ridge-curves.md", "Ridge curves")
+    assert "<svg" in Path("ridges.svg").read_text()
+
+
+def test_fingerprint_classes():
+    save("fingerprint", 1, "prints/1.png prints/2.png")
+    follow("fingerprint-classes.md", "Fingerprint classes")
+    assert "prints/2.png" in Path("classes.csv").read_text()
+
+
+def test_selection():
+    save_corpus("palm", "faces", attempts=6)
+    follow("selection.md", "Selecting features")
+    assert Path("accuracy.png").exists()
+
+
+def test_the_console_with_a_certificate(store, home, monkeypatch):
+    program("openssl")
+    monkeypatch.chdir(home)
+    follow("console.md", "On the network")
+    [table] = examples("console.md", "On the network", "toml")
+    assert parse_settings(tomllib.loads(table), home / "settings.toml").console.tls_context()
 
 
 def test_fusion():

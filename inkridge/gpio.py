@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from inkridge.extras import needs_extra
 from streamer.errors import BadInput
 
 
@@ -13,7 +14,7 @@ def gpio(purpose: str) -> Iterator[Any]:
     try:
         import gpiozero
     except ImportError as error:
-        raise BadInput(f"{purpose}: GPIO needs an extra: pip install 'inkridge[gpio]'") from error
+        raise BadInput(f"{purpose}: GPIO {needs_extra('gpio')}") from error
     try:
         yield gpiozero
     except Exception as error:

@@ -98,7 +98,7 @@ def leave(config: Path | None, as_json: bool) -> None:
     """
     from inkridge.site.setup import leaving
 
-    words = "This is now a lone gateway, with {people} people."
+    words = "This is now a lone gateway. People: {people}."
     _while_stopped(config, as_json, leaving.leave, words.format_map)
 
 
@@ -214,6 +214,6 @@ def _in_words(gateway: dict[str, Any]) -> dict[str, Any]:
 
 def _joined(result: dict[str, Any]) -> str:
     return (
-        f"{result['gateway']} is in the site, which has {result['people']} people; "
-        f"{result['brought']} came from here. Next: `inkridge run`."
+        f"{result['gateway']} is in the site. People: {result['people']}, "
+        f"of whom {result['brought']} came from here. Next: `inkridge run`."
     )

@@ -17,7 +17,7 @@ def command(call: Caller) -> Outcome:
     """
     status = call("status")
     state = "running" if status["running"] else "not running"
-    lines = [f"{status['gateway']}: {state}, {status['people']} people"]
+    lines = [f"{status['gateway']}: {state}, people: {status['people']}"]
     if status["running"]:
         lines.append(f"broker: {status['broker_problem'] or 'connected'}")
     if site := status["site"]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from devices.driver import Driver, FoundDevice
 from inkridge.doctor.finding import Finding
+from inkridge.extras import needs_extra
 from inkridge.installing.files import RULES
 from inkridge.opening import require_program
 from inkridge.settings import OSDP_KEY_BYTES, DoorSettings, Settings
@@ -43,7 +44,7 @@ def check_outputs(name: str, door: DoorSettings) -> Iterator[Finding]:
     uses_pins = door.relay or (door.contact.pin, door.contact.exit_pin) != (None, None)
     for is_used, module, extra in ((uses_pins, "gpiozero", "gpio"), (door.osdp, "osdp", "osdp")):
         if is_used and not find_spec(module):
-            yield Finding("problem", subject, f"it needs an extra: pip install 'inkridge[{extra}]'")
+            yield Finding("problem", subject, f"it {needs_extra(extra)}")
     nodes = [Path("/dev/gpiochip0")] if uses_pins else []
     if door.command:
         require_program(door.command[0])

@@ -5,12 +5,13 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from inkridge.extras import needs_extra
 from streamer.errors import BadInput
 
 try:
     import osdp
 except ImportError as error:
-    raise BadInput("OSDP needs an extra: pip install 'inkridge[osdp]'") from error
+    raise BadInput(f"OSDP {needs_extra('osdp')}") from error
 
 MOST_REFRESHES = 32
 """Each reads up to a packet. What is left after so many is noise."""

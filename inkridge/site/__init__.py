@@ -6,9 +6,10 @@ and `writing.py`. Others' edits come in through `follower.py` and `reading.py`, 
 
 from importlib.util import find_spec
 
+from inkridge.extras import needs_extra
 from streamer.errors import BadInput
 
 
 def require_extra() -> None:
     if find_spec("psycopg") is None:
-        raise BadInput("a site needs its extra: run `pip install 'inkridge[site]'`")
+        raise BadInput(f"a site {needs_extra('site')}")

@@ -22,7 +22,7 @@ def test_the_commands_set_up_a_site(campus, tmp_path):
     cli(office, "site", "invite", "lobby", file)
     assert file.stat().st_mode & 0o077 == 0
     assert "is not a file from" in cli(lobby, "site", "join", lobby.home.settings, status=2).output
-    assert "has 1 people" in cli(lobby, "site", "join", file).output
+    assert "People: 1," in cli(lobby, "site", "join", file).output
     assert "say --administering" in cli(office, "site", "allow", "lobby", status=2).output
     gateways = json.loads(cli(lobby, "site", "status", "--json").stdout)["gateways"]
     assert [(g["name"], g["may_edit"], g["doors"], g["changes_behind"]) for g in gateways] == [
@@ -31,7 +31,7 @@ def test_the_commands_set_up_a_site(campus, tmp_path):
     ]
     listed = cli(lobby, "site", "status").stdout.splitlines()[1]
     assert listed.split()[:5] == ["lobby", "lobby", "door-only", "last", "heard"]
-    assert "lone gateway, with 1 people" in cli(lobby, "site", "leave").output
+    assert "lone gateway. People: 1." in cli(lobby, "site", "leave").output
     assert lobby("people.add", name="Guest-2")["name"] == "Guest-2"
     assert "Guest-2" not in office.people()
     assert "\nlobby," in cli(office, "audit", "--site", "--csv").stdout

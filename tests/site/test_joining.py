@@ -84,7 +84,7 @@ def test_an_invitation_works_once_and_a_refusal_does_not_use_it_up(campus, offic
     with pytest.raises(BadInput, match="office has a door named office"):
         lab.join(invitation)
     lab.home.settings.write_text(lab.home.settings.read_text().replace("doors.office", "doors.x"))
-    with pytest.raises(BadInput, match="cannot bring its 1 people"):
+    with pytest.raises(BadInput, match=r"cannot bring its people \(1\)"):
         lab.join(invitation)
     lab.join(invitation, discard=True)
     assert list(lab.people()) == ["Guest-1"]
@@ -169,7 +169,7 @@ def test_no_join_leaves_a_door_with_records_that_the_site_lacks(
     interrupt_join(lab, invitation, monkeypatch)
     office("gateways.allow", gateway="lab", may_edit=False)
     if people:
-        with pytest.raises(BadInput, match="cannot bring its 1 people"):
+        with pytest.raises(BadInput, match=r"cannot bring its people \(1\)"):
             lab.join(invitation)
         office("gateways.allow", gateway="lab", may_edit=True)
     lab.join(invitation)

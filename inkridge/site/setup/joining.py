@@ -120,8 +120,8 @@ def _check_own_records(core: Core, may_edit: bool, is_founder: bool) -> None:
 def _require_nobody(people: int) -> None:
     if people:
         raise BadInput(
-            f"a door-only gateway cannot bring its {people} people along: make it --administering "
-            "and restrict it afterwards, or join with --discard to erase them"
+            f"a door-only gateway cannot bring its people ({people}) along: make it "
+            "--administering and restrict it afterwards, or join with --discard to erase them"
         )
 
 

@@ -152,7 +152,7 @@ async def test_a_verb_of_an_extra_that_is_not_installed_is_only_an_error(mosquit
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "psycopg", None)
     async with rig(settings_for(mosquitto), hands(pad="dial")) as site, site.terminal() as desk:
-        with pytest.raises(BadInput, match="needs its extra"):
+        with pytest.raises(BadInput, match=r"-m pip install .inkridge\[site\]"):
             await desk.request("site.status")
         with pytest.raises(BadInput, match="no open claim"):
             await desk.request("cancel")

@@ -92,10 +92,14 @@ class Gallery:
     def template(self, enrolment: Enrolment) -> Any:
         return self._index[enrolment.id]
 
+    def expect(self, person_id: str) -> None:
+        """Get their templates ready, while they reach for the device."""
+        for enrolment in self._usable(person_id):
+            self.modality.expect(self.template(enrolment))
+
     def verify(self, person_id: str, probe: Any) -> Match | None:
         """The person's best enrolment, or None if they have none."""
-        owned = self._directory.enrolments_of(person_id, self.modality.name)
-        usable = [enrolment for enrolment in owned if self._load(enrolment)]
+        usable = self._usable(person_id)
         if not usable:
             return None
         threshold = self.modality.threshold(len(usable))
@@ -115,8 +119,7 @@ class Gallery:
         return [Match(self._loaded[key], score, threshold) for key, score in found]
 
     def is_copy(self, person_id: str, probe: Any) -> bool:
-        owned = self._directory.enrolments_of(person_id, self.modality.name)
-        earlier = [imprint for enrolment in owned for imprint in self._imprints_of(enrolment)]
+        earlier = [each for owned in self._usable(person_id) for each in self._imprints_of(owned)]
         return bool(earlier) and self.modality.is_copy(probe, earlier)
 
     def remember(self, enrolment: Enrolment, probe: Any, name: str) -> None:
@@ -139,6 +142,10 @@ class Gallery:
                 self.templates.rebuild(enrolment.id)
             self.drop(enrolment)
             self._load(enrolment)
+
+    def _usable(self, person_id: str) -> list[Enrolment]:
+        owned = self._directory.enrolments_of(person_id, self.modality.name)
+        return [enrolment for enrolment in owned if self._load(enrolment)]
 
     def _load(self, enrolment: Enrolment) -> bool:
         if self._is_untried(enrolment):
@@ -172,7 +179,5 @@ class Gallery:
         logger.error("enrolment %s must be made again: %s", enrolment, refusal)
 
     def _imprints_of(self, enrolment: Enrolment) -> list[bytes]:
-        if not self._load(enrolment):
-            return []
         probes = self._store.belongings.items(enrolment.id, "imprint").values()
         return [*self.templates.read(enrolment.id).imprints, *probes]

@@ -141,6 +141,9 @@ class Modality(ABC, Generic[Features, Template]):
         """The position of a reference that disagrees with the rest, if there is one."""
         return None
 
+    def expect(self, template: Template) -> None:
+        """A probe is about to come for this template: do now what `compare` would do first."""
+
     def should_learn(self, template: Template, probe: Features) -> bool:
         """Whether an accepted probe is certain enough to join the template."""
         return False

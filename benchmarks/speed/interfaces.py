@@ -3,10 +3,6 @@
 Tables go to standard output and progress to standard error. The exit status is 1 if a call failed.
 """
 
-import os
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 import argparse
 import asyncio
 import sys

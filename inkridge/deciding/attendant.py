@@ -48,6 +48,7 @@ class Attendant:
         with self._core.lock:
             if claim.device in self._claims:
                 raise BadInput(f"{claim.device} is busy with another claim")
+            self._core.gallery(self._devices[claim.device]).expect(claim.person_id)
             self._claims[claim.device] = claim
             self._show([claim.device], Feedback("prompt", claim.text))
 

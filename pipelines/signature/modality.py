@@ -119,6 +119,9 @@ class Signature(Modality[Features, Template]):
         thresholds = self.model.decision.thresholds[self.settings.method]
         return thresholds.at(false_accept_rate, gallery_size)
 
+    def expect(self, template: Template) -> None:
+        template.verifier.described()
+
     def should_learn(self, template: Template, probe: Features) -> bool:
         """The enrolled references have a veto, so no series of small steps can move a template."""
         bar = max(self.threshold(), self.calibrated_threshold(None, 1))

@@ -1,7 +1,7 @@
 """Cuts a pen's endless stream of reports into signatures."""
 
 import math
-from itertools import chain
+from array import array
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from streamer.segmenting import Segmenter
 
 MOST_POINTS = 30_000
 ABANDONED_SECONDS = 60.0
+_WIDTH = len(PenPoint._fields)
+_MOST_VALUES = MOST_POINTS * _WIDTH
 
 _FLAWS = {
     "frames_lost": "part of the signature was lost on its way from the pad: sign again",
@@ -36,15 +38,16 @@ class PenSegmenter(Segmenter):
         self._has_ok_button = has_ok_button
         self._rest = ABANDONED_SECONDS if has_ok_button else idle_seconds
         self._idle_seconds = idle_seconds
-        self._points: list[PenPoint] = []
-        self._inked_points = 0
+        self._values = array("d")
+        """Point after point, packed as they come so that no decision waits for that."""
+        self._inked_values = 0
         self._flaw: str | None = None
         self._last_ink = -math.inf
         self._last_loss = -math.inf
 
     @property
     def deadline(self) -> float | None:
-        return self._last_ink + self._rest if self._points else None
+        return self._last_ink + self._rest if self._values else None
 
     def feed(self, frame: Frame) -> list[Frame]:
         if isinstance(frame, PenFrame):
@@ -52,7 +55,7 @@ class PenSegmenter(Segmenter):
         if isinstance(frame, FramesLost):
             # Checked before the deadline, since the lost frames may have filled the silence.
             self._last_loss = frame.time
-            if self._points:
+            if self._values:
                 self._flaw, self._last_ink = "frames_lost", frame.time
             return []
         finished = self._end_if_rested(frame.source, frame.time)
@@ -61,33 +64,33 @@ class PenSegmenter(Segmenter):
             return [*finished, frame]
         if isinstance(frame, PadButton):
             return finished + self._press(frame)
-        if isinstance(frame, DeviceState) and not frame.online and self._points:
+        if isinstance(frame, DeviceState) and not frame.online and self._values:
             self._flaw = "frames_lost"
             finished.append(self._finish(frame.source, frame.time))
         return finished
 
     def _add(self, frame: PenFrame) -> list[Frame]:
         finished: list[Frame] = []
-        points, rest = self._points, self._rest
+        values, rest = self._values, self._rest
         for point in frame.points:
-            if points and point.t >= self._last_ink + rest:
+            if values and point.t >= self._last_ink + rest:
                 finished += self._end_if_rested(frame.source, point.t)
             if point.tip:
-                if not points and point.t < self._last_loss + self._idle_seconds:
+                if not values and point.t < self._last_loss + self._idle_seconds:
                     self._flaw = "frames_lost"
                 self._last_ink = point.t
-                if len(points) < MOST_POINTS:
-                    points.append(point)
-                    self._inked_points = len(points)
+                if len(values) < _MOST_VALUES:
+                    values.extend(point)
+                    self._inked_values = len(values)
                 else:
                     self._flaw = "too_long"
-            elif 0 < len(points) < MOST_POINTS:
-                points.append(point)
+            elif 0 < len(values) < _MOST_VALUES:
+                values.extend(point)
         return finished
 
     def _press(self, frame: PadButton) -> list[Frame]:
         if frame.button == "ok":
-            return [self._finish(frame.source, frame.time)] if self._points else []
+            return [self._finish(frame.source, frame.time)] if self._values else []
         self._discard()
         return [frame] if frame.button == "cancel" else []
 
@@ -101,13 +104,12 @@ class PenSegmenter(Segmenter):
         return [self._finish(source, deadline)]
 
     def _finish(self, source: str, time: float) -> Frame:
-        started, flaw, inked = self._points[0].t, self._flaw, self._points[: self._inked_points]
+        started, flaw, inked = self._values[0], self._flaw, self._values[: self._inked_values]
         self._discard()
         if flaw:
             return PoorCapture(source, time, started, flaw, _FLAWS[flaw])
-        points = np.fromiter(chain.from_iterable(inked), np.float64).reshape(len(inked), -1)
-        return Capture(source, time, started, PenTrace(points))
+        return Capture(source, time, started, PenTrace(np.array(inked).reshape(-1, _WIDTH)))
 
     def _discard(self) -> None:
-        self._points.clear()
+        del self._values[:]
         self._flaw = None

@@ -20,7 +20,7 @@ _ASPECTS = {
     "pressure": ("pressure", "pressing"),
     "timing": ("learnt_warping",),
 }
-MOST_DESCRIBED = 16
+MOST_DESCRIBED = 32
 
 # With few references the writer's spread is a guess, and on an unseen corpus more forgers pass.
 _ENOUGH_REFERENCES, _CAUTION = 5, 1.2
@@ -55,7 +55,10 @@ class Verifier:
 
     @property
     def habits(self) -> Vector:
-        return self._references(*self._whole).habits
+        return self.described().habits
+
+    def described(self) -> References:
+        return self._references(*self._whole)
 
     @property
     def _whole(self) -> _Selection:

@@ -8,6 +8,7 @@ from PIL import Image
 
 from inkridge.cli import main
 from inkridge.store.encoding import encode_sample
+from pipelines.signature import verifier
 from streamer.errors import BadInput
 from streamer.samples import PenTrace
 
@@ -88,3 +89,10 @@ def test_a_signature_is_kept_only_on_request_and_goes_with_its_person(counter, t
     counter.call("people.erase", person="writer")
     with pytest.raises(BadInput, match="no signature was kept"):
         counter.call("audit.signature", decision=bound.id)
+
+
+def test_a_claim_gets_the_template_ready_before_the_pen_lands(counter, monkeypatch):
+    counter.restart()
+    counter.claim("writer", "signature")
+    monkeypatch.delattr(verifier, "References")
+    assert counter.give("signature", counter.matcher.synthesise(1, 10)) == ["match"]

@@ -3,14 +3,13 @@
 import hashlib
 
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from inkridge.cli import main
 from inkridge.store.encoding import encode_sample
 from pipelines.signature import verifier
 from streamer.errors import BadInput
 from streamer.samples import PenTrace
+from tests.command_line import run
 
 DAY = 86400
 
@@ -81,7 +80,7 @@ def test_a_signature_is_kept_only_on_request_and_goes_with_its_person(counter, t
     with pytest.raises(BadInput, match="no signature was kept"):
         counter.call("audit.signature", decision=plain.id)
 
-    exported = CliRunner().invoke(main, ["export", bound.id, str(tmp_path / "receipt.png")])
+    exported = run("export", bound.id, tmp_path / "receipt.png")
     assert document in exported.stdout
     with Image.open(tmp_path / "receipt.png") as picture:
         assert picture.convert("L").crop((0, 0, 1200, 480)).getextrema()[0] < 100

@@ -97,19 +97,16 @@ class Guide:
             if isinstance(frame, PoorCapture) and frame.started >= self._started:
                 self._ask_again(frame.advice)
             elif isinstance(frame, Capture) and frame.started >= self._started:
-                try:
-                    await self._accept(frame.sample)
-                except Refused:
-                    continue
+                await self._accept(frame.sample)
 
     async def _accept(self, sample: Sample) -> None:
-        """Take one more reference. Raises `Refused`, after telling the person, to ask again."""
+        """Take one more reference, or ask for another."""
         modality, references, needed = self._modality, self._references, self.progress.needed
         try:
             features = await asyncio.to_thread(vetted, self._call.core, modality.name, sample)
         except Refused as refusal:
             self._ask_again(refusal.advice, sample)
-            raise
+            return
         self._samples.append(sample)
         references.append(features)
         if len(references) == needed:
@@ -118,7 +115,7 @@ class Guide:
                 del self._samples[misfit], references[misfit]
                 advice = f"number {misfit + 1} disagrees with the rest: give one more"
                 self._ask_again(advice, sample)
-                raise Refused("misfit", advice)
+                return
         message = f"Good. Again ({len(references) + 1} of {needed})"
         self._report(
             "prompt",

@@ -3,13 +3,12 @@
 Each fold runs the whole of training, the voters' weights included, without its own fingers.
 """
 
-import sys
 from collections import defaultdict
 
 import cv2
 import numpy as np
 
-from benchmarks.data import corpus
+from benchmarks.accuracy.fingerprint import folder
 from benchmarks.markdown import print_table
 from pipelines.fingerprint.classes import CLASSES, classify
 from pipelines.fingerprint.classes.classifier import read_picture
@@ -79,10 +78,9 @@ def print_confidence(confidence: Map, hits: Mask) -> None:
 
 def constancy(name: str) -> list[str]:
     """These corpora have no labels, but every touch of a finger should get the same class."""
-    folder = corpus(f"fingerprint/{name}") or sys.exit(f"{name} is not under INKRIDGE_DATA")
     tallies: dict[str, Integers] = defaultdict(lambda: np.zeros(len(CLASSES), np.int64))
     refused = 0
-    for entry in find_corpus(folder) or ():
+    for entry in find_corpus(folder(name)) or ():
         try:
             tallies[entry.person][CLASSES.index(classify(*read_picture(entry.path)).name)] += 1
         except Refused:
@@ -94,11 +92,7 @@ def constancy(name: str) -> list[str]:
 
 def main() -> None:
     cv2.setNumThreads(1)
-    folders = [
-        corpus(f"fingerprint/{name}") or sys.exit(f"{name} is not under INKRIDGE_DATA")
-        for name in ("sd4", "sd4_binary_crops")
-    ]
-    whole, others = gather(folders)
+    whole, others = gather([folder("sd4"), folder("sd4_binary_crops")])
     examples = read_examples(whole)
     labels = np.array([example.label for example in examples])
     chances = cross_validate(examples, ground(others))

@@ -1,6 +1,5 @@
 """Time to classify a rolled print, and whether searching its class first speeds up 1:N search."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle, islice
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from benchmarks.data import corpus
+from benchmarks.accuracy.fingerprint import folder
 from benchmarks.timing import best_seconds
 from pipelines.fingerprint import Gallery, Template, extract
 from pipelines.fingerprint.classes import CLASSES, classify
@@ -37,8 +36,7 @@ def milliseconds(job: Callable[..., object], *arguments: object) -> float:
 
 
 def entries(name: str) -> list[CorpusEntry]:
-    folder = corpus(f"fingerprint/{name}") or sys.exit(f"{name} is not under INKRIDGE_DATA")
-    return find_corpus(folder) or []
+    return find_corpus(folder(name)) or []
 
 
 def classified(finger: str, path: Path) -> Classified:

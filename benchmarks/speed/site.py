@@ -13,7 +13,7 @@ import statistics
 import tempfile
 import threading
 import time
-from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -31,7 +31,7 @@ from inkridge.store.encoding import encode_sample
 from inkridge.store.records import Enrolment, Person, Samples
 from tests.mosquitto import Mosquitto
 from tests.rig import until
-from tests.site.campus import Campus, module_door
+from tests.site.campus import Campus, module_door, running_with_sensors
 from tests.site.postgres import Postgres
 
 GATEWAYS, PEOPLE, SENSORS = 50, 10_000, 12
@@ -216,12 +216,7 @@ async def measure_sensors(campus):
     sensors = [Ef01Emulator(campus.folder / f"d{n}") for n in range(SENSORS)]
     boxes = [campus.found(campus.lone("s0", tables=module_door(sensors[0])))]
     boxes += [campus.add(f"s{n}", tables=module_door(sensors[n])) for n in range(1, SENSORS)]
-    async with AsyncExitStack() as stack:
-        for sensor in sensors:
-            await stack.enter_async_context(sensor)
-        rigs = [await stack.enter_async_context(box.running()) for box in boxes]
-        drivers = [driver for rig in rigs for driver in rig.gateway.sensors.drivers.values()]
-        await until(lambda: all(driver.report for driver in drivers))
+    async with running_with_sensors(boxes, sensors) as (rigs, drivers):
         desk, filled, emptied = rigs[0], [], []
         call = Call(desk.core, "benchmark", Standing.OWNER, desk.gateway)
         subject = Subject(person="someone", modality="fingerprint")

@@ -1,6 +1,6 @@
 """A site for tests. Each gateway has one door, which has the gateway's name."""
 
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 import msgspec
 
@@ -16,7 +16,7 @@ from inkridge.store.records import Person
 from streamer.clock import SystemClock
 from tests import dial
 from tests.command_line import run
-from tests.rig import hands, rig, settings_for
+from tests.rig import hands, rig, settings_for, until
 from tests.site.postgres import OWNER_PASSWORD, Cable
 
 
@@ -43,6 +43,18 @@ def module_door(sensor):
         port = "{sensor.path}"
         reply_seconds = 30
         """
+
+
+@asynccontextmanager
+async def running_with_sensors(boxes, sensors):
+    """The boxes' rigs and all their drivers, once each driver has reported on its sensor."""
+    async with AsyncExitStack() as stack:
+        for sensor in sensors:
+            await stack.enter_async_context(sensor)
+        rigs = [await stack.enter_async_context(box.running()) for box in boxes]
+        drivers = [driver for each in rigs for driver in each.gateway.sensors.drivers.values()]
+        await until(lambda: all(driver.report for driver in drivers))
+        yield rigs, drivers
 
 
 class Box:

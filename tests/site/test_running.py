@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -21,7 +21,7 @@ from tests import dial
 from tests.inkridge.sensors.site import Site as Sensors
 from tests.parts import rounds
 from tests.rig import until
-from tests.site.campus import dial_samples, module_door
+from tests.site.campus import dial_samples, module_door, running_with_sensors
 
 DAY = 86400
 
@@ -69,12 +69,7 @@ async def test_twelve_sensors_follow_and_a_full_one_is_named(campus, tmp_path, m
     tables = ["".join(map(module_door, sensors[n : n + 4])) for n in (0, 4, 8)]
     boxes = [campus.found(campus.lone("g0", tables=tables[0]))]
     boxes += [campus.add(f"g{n}", may_edit=False, tables=tables[n]) for n in (1, 2)]
-    async with AsyncExitStack() as stack:
-        for sensor in sensors:
-            await stack.enter_async_context(sensor)
-        rigs = [await stack.enter_async_context(box.running()) for box in boxes]
-        drivers = [driver for each in rigs for driver in each.gateway.sensors.drivers.values()]
-        await until(lambda: all(driver.report for driver in drivers))
+    async with running_with_sensors(boxes, sensors) as (rigs, drivers):
         await until(lambda: campus.sql("SELECT count(report) FROM gateways") == [(3,)])
         desk, far = Sensors(rigs[0], sensors), Sensors(rigs[2], sensors)
         assert (await desk.enroll("guest-1", "d0"))["warnings"] == []

@@ -17,13 +17,18 @@ from tests.site.campus import cli, dial_samples
 PASSPHRASE = "four quite ordinary words"
 
 
-def test_founding_that_was_interrupted_is_finished_by_the_same_command(campus, monkeypatch):
-    office = campus.lone("office")
-    office.enroll("Guest-1", 1)
+def interrupt(monkeypatch, step, argument):
+    """The database fails as the gateway begins to send its own records."""
     with monkeypatch.context() as patch:
         patch.setattr(joining, "bring_along", lambda site, connection: connection.execute("!"))
         with pytest.raises(SiteError):
-            campus.found(office)
+            step(argument)
+
+
+def test_founding_that_was_interrupted_is_finished_by_the_same_command(campus, monkeypatch):
+    office = campus.lone("office")
+    office.enroll("Guest-1", 1)
+    interrupt(monkeypatch, campus.found, office)
     campus.found(office)
     assert list(campus.add("lab").people()) == ["Guest-1"]
 
@@ -142,18 +147,11 @@ def test_a_restored_member_takes_the_sites_word(campus, office, tmp_path, is_sam
     }
 
 
-def interrupt_join(box, invitation, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(joining, "bring_along", lambda site, connection: connection.execute("!"))
-        with pytest.raises(SiteError):
-            box.join(invitation)
-
-
 def test_discard_holds_when_it_finishes_an_interrupted_join(campus, office, monkeypatch):
     lab = campus.lone("lab")
     lab.enroll("Guest-2", 2)
     invitation = campus.invitation(lab)
-    interrupt_join(lab, invitation, monkeypatch)
+    interrupt(monkeypatch, lab.join, invitation)
     lab.join(invitation, discard=True)
     assert list(lab.people()) == list(office.people()) == ["Guest-1"]
 
@@ -166,7 +164,7 @@ def test_no_join_leaves_a_door_with_records_that_the_site_lacks(
     for name in people:
         lab.enroll(name, 2)
     invitation = campus.invitation(lab)
-    interrupt_join(lab, invitation, monkeypatch)
+    interrupt(monkeypatch, lab.join, invitation)
     office("gateways.allow", gateway="lab", may_edit=False)
     if people:
         with pytest.raises(BadInput, match=r"cannot bring its people \(1\)"):

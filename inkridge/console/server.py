@@ -34,7 +34,7 @@ async def serving(gateway: "Gateway", settings: ConsoleSettings) -> AsyncIterato
 async def _answer(
     console: Console, listener: socket.socket, tls: ssl.SSLContext | None
 ) -> NoReturn:
-    """The web server takes 11 MB, which a gateway that nobody visits is spared."""
+    """A gateway that nobody visits is spared the web server's memory."""
     await wait_readable(listener.fileno(), None)
     module = await console.work(import_module, "inkridge.console.application")
     runner = module.runner_for(console)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
@@ -13,7 +12,7 @@ from inkridge.admin.client import administration
 from inkridge.audit_export import as_csv_rows, each_record
 from inkridge.commands.administering import columns
 from inkridge.commands.options import config_option, echo_json, json_option
-from inkridge.json_array import as_json_array
+from inkridge.commands.rows import echo_json_array, echo_table
 from inkridge.progress import working
 from inkridge.store.audit import Kind
 
@@ -73,12 +72,9 @@ def command(
             newest = call(verb, where={**where, "limit": last or SHOWN_BY_DEFAULT})
             records = reversed(newest["records"])
         if as_csv:
-            from inkridge.commands.measuring import echo_table
-
             echo_table(*as_csv_rows(records, leading), as_json=False)
         elif as_json:
-            with working("Writing") if sys.stdout.seekable() else nullcontext():
-                sys.stdout.buffer.writelines(as_json_array(records))
+            echo_json_array(records)
         else:
             click.echo(columns((*leading, *SHOWN), records))
 

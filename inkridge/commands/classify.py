@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import echo_table, warn_of
+from inkridge.commands.measuring import warn_of
 from inkridge.commands.options import dpi_option, json_option
+from inkridge.commands.rows import echo_table
 from inkridge.progress import progress_bar
 from pipelines.registry import RIDGE_SOURCES
 from streamer.errors import BadInput

@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 import msgspec
 
-from inkridge.commands.measuring import echo_table, failed_option, spare, writing
+from inkridge.commands.measuring import failed_option, spare, writing
 from inkridge.commands.options import echo_json, existing_file, json_option, new_file
+from inkridge.commands.rows import echo_table
 from inkridge.progress import working
 
 _tables = click.argument("paths", metavar="SCORES...", type=existing_file, nargs=-1, required=True)

@@ -1,17 +1,14 @@
 """What the commands that work on files of samples and scores share."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from io import TextIOWrapper
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from inkridge.json_array import as_json_array
-from inkridge.progress import progress_bar, working
+from inkridge.progress import progress_bar
 from pipelines.registry import MODALITIES
 from streamer.errors import BadInput
 from streamer.files import ORDINARY, replacing
@@ -71,20 +68,6 @@ def picture_format(output: Path) -> str:
     if (form := output.suffix[1:].lower()) not in ("png", "svg", "pdf"):
         raise BadInput(f"{output} must end in .png, .svg or .pdf")
     return form
-
-
-def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
-    from pipelines.tables import write_table
-
-    # On a terminal or through a pager, the rows themselves show the progress.
-    with working("Writing") if sys.stdout.seekable() else nullcontext():
-        if as_json:
-            records = (dict(zip(header, row, strict=True)) for row in rows)
-            sys.stdout.buffer.writelines(as_json_array(records))
-        else:
-            # Whatever the locale, since tables are read back as UTF-8.
-            cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
-            write_table(sys.stdout, header, rows)
 
 
 def run_trials(modality: "Modality[Any, Any]", trials: "Trials", dpi: float | None) -> "Scored":

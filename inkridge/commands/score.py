@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from inkridge.commands.measuring import ListsMethods, echo_table, method_option, run_trials
+from inkridge.commands.measuring import ListsMethods, method_option, run_trials
 from inkridge.commands.options import config_option, dpi_option, existing_file, json_option
+from inkridge.commands.rows import echo_table
 from inkridge.progress import working
 from streamer.errors import BadInput
 

@@ -1,14 +1,12 @@
 import csv
-import json
 
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from inkridge.cli import main
 from pipelines.fingerprint import export_template
 from pipelines.fingerprint.synthetic import impression
+from tests.command_line import as_json, run
 
 
 @pytest.fixture(autouse=True)
@@ -22,23 +20,18 @@ def pictures(tmp_path, monkeypatch):
     (tmp_path / "whorl.iso").write_bytes(export_template(impression(2, 0), 500, "iso"))
 
 
-def classify(*arguments):
-    return CliRunner().invoke(main, ["classify", *arguments], catch_exceptions=False)
-
-
 def test_each_file_gets_a_row_in_order_and_a_bad_one_spoils_no_other():
-    result = classify("whorl.tif", "blank.png", "./a, b.png")
+    result = run("classify", "whorl.tif", "blank.png", "./a, b.png")
     header, whorl, blank, loop = csv.reader(result.stdout.splitlines())
     assert header == ["file", "class", "confidence"]
     assert [whorl[:2], loop[:2]] == [["whorl.tif", "whorl"], ["./a, b.png", "left"]]
     assert 0.8 < float(whorl[2]) <= 1
     assert blank == ["blank.png", "", ""]
     assert "blank.png: no fingerprint was found" in result.stderr
-    assert result.exit_code == 0
 
 
 def test_options_choose_resolution_ridges_and_json():
-    rows = json.loads(classify("large.png", "--dpi", "1000", "--ridges", "curves", "--json").stdout)
+    rows = as_json("classify", "large.png", "--dpi", "1000", "--ridges", "curves")
     assert [(row["file"], row["class"]) for row in rows] == [("large.png", "whorl")]
 
 
@@ -47,6 +40,5 @@ def test_options_choose_resolution_ridges_and_json():
     [("notes.png", "notes.png: "), ("whorl.iso", "give a picture"), ("gone.png", "does not exist")],
 )
 def test_nothing_to_classify_is_bad_input(name, cause):
-    result = classify(name)
-    assert result.exit_code == 2
+    result = run("classify", name, status=2)
     assert cause in result.stderr

@@ -1,6 +1,5 @@
 """Choosing a ridge source, and exporting its skeleton."""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 from inkridge.settings_file import load_modality
 from pipelines.fingerprint.synthetic import impression
 from pipelines.registry import RIDGE_SOURCES
-from tests.inkridge.commands.test_measuring import run
+from tests.command_line import as_json, run
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +24,7 @@ def prints(tmp_path, monkeypatch):
 
 
 def score(*options):
-    return json.loads(run("score", "fingerprint", "trials.csv", "--json", *options).stdout)
+    return as_json("score", "fingerprint", "trials.csv", *options)
 
 
 @pytest.mark.parametrize("source", RIDGE_SOURCES)

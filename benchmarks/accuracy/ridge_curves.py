@@ -10,12 +10,12 @@ from scipy.spatial import KDTree
 from benchmarks.accuracy.fingerprint import FVC, Fold, folder, pictures, rates
 from benchmarks.markdown import print_table
 from pipelines.fingerprint.analysis import Analysis, analyse
+from pipelines.fingerprint.classes.classifier import read_picture
 from pipelines.fingerprint.curves.fitting import IMPROVED
 from pipelines.fingerprint.curves.minutiae import with_skeleton_minutiae
 from pipelines.fingerprint.curves.skeleton import K_MAX, piece_paths, ridge_curves
 from pipelines.fingerprint.curves.synthetic import is_judged, known_print
 from pipelines.fingerprint.curves.topology import count_flaws, rasterise
-from pipelines.fingerprint.files import plausible_dpi
 from pipelines.fingerprint.maps import STANDARD_DPI, Map
 from pipelines.fingerprint.minutiae import X, Y
 from pipelines.fingerprint.model import shipped_model, threshold
@@ -23,7 +23,6 @@ from pipelines.fingerprint.tracing import thinned_ridges, trace_ridges
 from pipelines.fingerprint.training.describer import moments
 from pipelines.fingerprint.training.fitting import fit_matcher
 from pipelines.fingerprint.training.sets import TouchSet, load_set
-from pipelines.images import read_image
 from pipelines.registry import RIDGE_SOURCES
 
 SEEDS = range(100, 130)
@@ -77,8 +76,8 @@ def print_flaws() -> None:
         for noise in NOISES
     ]
     # Two impressions of each finger.
-    images = (read_image(path) for name in FVC for path in pictures(name)[::4])
-    columns.append(mean_flaws(analyse(i.pixels, plausible_dpi(i.dpi)) for i in images))
+    paths = (path for name in FVC for path in pictures(name)[::4])
+    columns.append(mean_flaws(analyse(*read_picture(path)) for path in paths))
     header = ["spurs / small loops", *(f"noise {noise}" for noise in NOISES), "FVC"]
     print_table(header, zip(SKELETONS, *columns, strict=True))
 

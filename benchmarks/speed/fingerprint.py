@@ -15,8 +15,7 @@ from benchmarks.accuracy.fingerprint import FLAT, SETS, pictures
 from benchmarks.markdown import print_table
 from benchmarks.timing import best_seconds
 from pipelines.fingerprint import Gallery, extract
-from pipelines.fingerprint.files import plausible_dpi
-from pipelines.images import read_image
+from pipelines.fingerprint.classes.classifier import read_picture
 
 PICTURES, EVERY = 80, 4
 """Of each set, the first 80 make the gallery, and every fourth of those is timed."""
@@ -27,8 +26,7 @@ def mean_seconds(work: Callable[[Any], object], inputs: Iterable[Any], tries: in
 
 
 def time_ours(name: str) -> list[float]:
-    images = [read_image(path) for path in pictures(name)[:PICTURES]]
-    inputs = [(image.pixels, plausible_dpi(image.dpi)) for image in images]
+    inputs = [read_picture(path) for path in pictures(name)[:PICTURES]]
     templates = [extract(*each) for each in inputs]
     return [
         mean_seconds(lambda each: extract(*each), inputs[::EVERY]),

@@ -20,12 +20,11 @@ from benchmarks.markdown import print_table
 from benchmarks.speed.fingerprint import mean_seconds
 from pipelines.fingerprint import Gallery, Template, extract
 from pipelines.fingerprint.analysis import analyse
-from pipelines.fingerprint.files import plausible_dpi
+from pipelines.fingerprint.classes.classifier import read_picture
 from pipelines.fingerprint.gallery import compare
 from pipelines.fingerprint.maps import STANDARD_DPI
 from pipelines.fingerprint.model import shipped_model, threshold
 from pipelines.fingerprint.training.sets import small_capture
-from pipelines.images import read_image
 from streamer.errors import Refused
 
 DOORS = {100: IMPRESSIONS, 1000: IMPRESSIONS, 10_000: 2}
@@ -53,7 +52,7 @@ def _template(pixels: NDArray[np.uint8], dpi: float) -> Template | None:
 def load_prints(name: str, offset: float | None) -> Prints:
     """With an offset, a small sensor's."""
     random = np.random.default_rng(1)
-    images = [(i.pixels, plausible_dpi(i.dpi)) for i in map(read_image, pictures(name))]
+    images = [read_picture(path) for path in pictures(name)]
     if offset:
         images = [(small_capture(*i, analyse(*i), random, offset), STANDARD_DPI) for i in images]
     mirrored = [_template(pixels[:, ::-1], s * dpi) for s, (pixels, dpi) in product(SCALES, images)]

@@ -10,18 +10,17 @@ from benchmarks.accuracy.fingerprint import FVC, pictures
 from benchmarks.markdown import print_table
 from benchmarks.timing import best_seconds
 from pipelines.fingerprint.analysis import analyse
-from pipelines.fingerprint.files import plausible_dpi
+from pipelines.fingerprint.classes.classifier import read_picture
 from pipelines.fingerprint.tracing import trace_ridges
-from pipelines.images import read_image
 from pipelines.registry import RIDGE_SOURCES
 
 
 def row(title: str, corpora: Sequence[str]) -> list[str]:
     times = []
     for path in (path for name in corpora for path in pictures(name)[::16]):
-        image = read_image(path)
-        analysis = analyse(image.pixels, dpi := plausible_dpi(image.dpi))
-        steps: list[Callable[[], object]] = [partial(analyse, image.pixels, dpi)]
+        picture = read_picture(path)
+        analysis = analyse(*picture)
+        steps: list[Callable[[], object]] = [partial(analyse, *picture)]
         steps += [partial(trace_ridges, analysis, source) for source in RIDGE_SOURCES]
         times.append([1000 * best_seconds(step, tries=3) for step in steps])
     return [title, *(f"{np.median(ms):.1f} / {ms.max():.1f}" for ms in np.transpose(times))]

@@ -25,7 +25,7 @@ def test_an_arch_is_one_line_though_its_top_is_met_first():
     assert sorted(arch[[0, -1], 0]) == [0, 20]
 
 
-@settings(deadline=None, derandomize=True, max_examples=50)
+@settings(max_examples=50)
 @given(arrays(bool, (9, 12)))
 def test_lines_step_between_neighbours_and_use_each_pixel_once(skeleton):
     lines = trace_skeleton(skeleton)

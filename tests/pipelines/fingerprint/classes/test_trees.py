@@ -44,7 +44,7 @@ def test_only_so_many_of_a_kind_are_kept():
     assert marks.relate(found)[1].tolist() == [0, 0, marks.MOST, 0, marks.MOST]
 
 
-@settings(deadline=None, derandomize=True, max_examples=300)
+@settings(max_examples=300)
 @given(st.integers(0, 2**32))
 def test_a_question_holds_if_any_choice_of_landmarks_meets_it(seed):
     random = np.random.default_rng(seed)

@@ -51,8 +51,10 @@ class Fusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, scores: ArrayLike, quality: ArrayLike | None = None) -> NDArray[Any]:
         """Whether each row reaches `threshold_`. A row without any score never does."""
-        reaches = self.decision_function(scores, quality) >= self.threshold_
-        has_score = ~np.isnan(self._checked(scores, quality, reset=False)[0]).all(axis=1)
+        check_is_fitted(self, "model_")
+        table, qualities = self._checked(scores, quality, reset=False)
+        reaches = apply_model(self.model_, table, qualities) >= self.threshold_
+        has_score = ~np.isnan(table).all(axis=1)
         return np.asarray(self.classes_[(reaches & has_score).astype(int)])
 
     def _checked(

@@ -36,9 +36,9 @@ def draw(
             _ink(axes, motion, color="tab:blue", marker=".", markersize=2)
         else:
             axes.plot(result, linewidth=0.8)
-    curves = panels[len(steps) :]
+    curves, functions = panels[len(steps) :], time_functions(motion)
     for name, axes in zip(_CURVES, curves, strict=False):
-        values = time_functions(motion)[:, NAMES.index(name)]
+        values = functions[:, NAMES.index(name)]
         axes.plot(np.arange(len(motion)) / RATE, values, label="this signature")
         axes.set(title=name, xlabel="seconds, pauses shortened")
     if verifier:

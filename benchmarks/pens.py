@@ -4,16 +4,19 @@ import asyncio
 import socket
 import struct
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from devices.hid.emulator import DESCRIPTOR, MAX_PRESSURE, HidPenEmulator
+from devices.logs.hid_recorder import format_hid_recorder
 from devices.pen.events import Transfer
 from streamer.samples import PenTrace
 
 PEN_RATE = 200
 UNITS_A_MILLIMETRE = 200
+SECONDS_A_SIGNATURE = 15
 
 
 def as_pen_reports(trace: PenTrace) -> np.ndarray:
@@ -23,6 +26,17 @@ def as_pen_reports(trace: PenTrace) -> np.ndarray:
     is_down = tip[np.searchsorted(t, times, "right") - 1]
     position = UNITS_A_MILLIMETRE * np.column_stack([x, y])
     return np.column_stack([times, position, MAX_PRESSURE * pressure, is_down])
+
+
+def write_pen_log(path: Path, signatures: Iterable[Sequence[Transfer]]) -> int:
+    """One signature after another. Returns how many reports they make."""
+    reports = [
+        (SECONDS_A_SIGNATURE * n + t, raw)
+        for n, signature in enumerate(signatures)
+        for t, raw in signature
+    ]
+    path.write_text(format_hid_recorder(DESCRIPTOR, reports))
+    return len(reports)
 
 
 class RemoteTablet(HidPenEmulator):

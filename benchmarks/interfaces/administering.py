@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.interfaces.clients import CommandLine
 from benchmarks.interfaces.feature import Feature
+from benchmarks.interfaces.inputs import LOGGED_SIGNATURES
 from benchmarks.interfaces.premises import DOCUMENT, DOOR, KEPT_DECISION, TABLET, TERMINAL, Premises
 from benchmarks.interfaces.processes import PASSPHRASE
 from benchmarks.interfaces.recognising import PROBED
@@ -28,7 +29,7 @@ from inkridge.replay.throwaway import throwaway_copy
 from inkridge.store.store import Store
 from pipelines.tables import write_table
 
-NEWCOMERS, LOGGED_SIGNATURES, NEWEST_RECORDS = 100, 10, 50
+NEWCOMERS, NEWEST_RECORDS = 100, 50
 BY_PEOPLE, BY_RECORDS = "1,000 people", "5,000 records"
 
 

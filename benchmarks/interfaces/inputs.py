@@ -8,15 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.pens import as_pen_reports
-from devices.hid.emulator import DESCRIPTOR, pen_reports
-from devices.logs.hid_recorder import format_hid_recorder
+from benchmarks.pens import as_pen_reports, write_pen_log
+from devices.hid.emulator import pen_reports
 from inkridge.settings import Settings
 from streamer.samples import PenTrace, Sample
 
 FIRST_PROBE = 10
 """Earlier attempts are references."""
-SECONDS_A_SIGNATURE = 15
+LOGGED_SIGNATURES = 10
 
 matcher = cache(Settings().modality)
 
@@ -63,13 +62,8 @@ class Inputs:
     def pen_log(self, signatures: int) -> tuple[Path, int]:
         """Person 0's signatures, and how many reports they make."""
         traces = (matcher("signature").synthesise(0, FIRST_PROBE + n) for n in range(signatures))
-        reports = [
-            (SECONDS_A_SIGNATURE * n + t, raw)
-            for n, trace in enumerate(traces)
-            for t, raw in pen_reports(as_pen_reports(trace))
-        ]
-        (path := self.new_path(".hid")).write_text(format_hid_recorder(DESCRIPTOR, reports))
-        return path, len(reports)
+        path = self.new_path(".hid")
+        return path, write_pen_log(path, (pen_reports(as_pen_reports(each)) for each in traces))
 
     def table(self, columns: dict[str, np.ndarray]) -> Path:
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)

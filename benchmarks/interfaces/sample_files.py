@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.interfaces.clients import CommandLine
 from benchmarks.interfaces.feature import Feature, Peer
-from benchmarks.interfaces.inputs import matcher
+from benchmarks.interfaces.inputs import LOGGED_SIGNATURES, matcher
 from benchmarks.interfaces.premises import Premises
 from devices.logs import decode_reports
 from inkridge.console.pictures import picture_of
@@ -28,7 +28,6 @@ from pipelines.tables import read_table
 
 CORPUS_PEOPLE, REFERENCES = 4, 3
 TRAINING_PEOPLE = 100
-LOGGED_SIGNATURES = 10
 WORST_EER = 0.1
 ONE_SAMPLE, CORPUS = "one sample's size", "16 files"
 

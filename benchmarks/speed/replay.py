@@ -3,11 +3,11 @@
 import tempfile
 import time
 from contextlib import closing
+from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.pens import as_pen_reports
-from devices.hid.emulator import DESCRIPTOR, pen_reports
-from devices.logs.hid_recorder import format_hid_recorder
+from benchmarks.pens import as_pen_reports, write_pen_log
+from devices.hid.emulator import pen_reports
 from inkridge.home import Home
 from inkridge.initialise import initialise, starter_settings
 from inkridge.replay.player import Player
@@ -20,8 +20,7 @@ SIGNATURES = 1000
 
 def main(folder: Path) -> None:
     written = [pen_reports(as_pen_reports(Signature().synthesise(n, 0))) for n in range(20)]
-    reports = [(15 * n + t, raw) for n in range(SIGNATURES) for t, raw in written[n % len(written)]]
-    (folder / "log.hid").write_text(format_hid_recorder(DESCRIPTOR, reports))
+    reports = write_pen_log(folder / "log.hid", islice(cycle(written), SIGNATURES))
     home = Home(folder / "state")
     initialise(home, starter_settings("bench"))
     decisions = []
@@ -32,8 +31,8 @@ def main(folder: Path) -> None:
         )
         started = time.process_time()
         player.play(folder / "log.hid")
-        rate = len(reports) / (time.process_time() - started)
-    size = f"{len(reports):,} reports, {len(decisions)} signatures"
+        rate = reports / (time.process_time() - started)
+    size = f"{reports:,} reports, {len(decisions)} signatures"
     print(f"replay: {rate:,.0f} reports a second ({size})")
 
 

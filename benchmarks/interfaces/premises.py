@@ -14,6 +14,7 @@ from inkridge.core import Core
 from inkridge.demo.ports import free_port
 from inkridge.home import Home
 from inkridge.initialise import initialise
+from inkridge.pages import in_pages
 from inkridge.settings import Settings
 from inkridge.settings_file import load_settings
 from inkridge.store.belongings import KeptSignature
@@ -116,9 +117,9 @@ class Premises:
         for name in modalities:
             build = core.gallery(name).templates.build
             built = [build(reference_features(name, n)) for n in range(1 + DISTINCT_PEOPLE)]
-            for first in range(0, len(self.people), PEOPLE_A_COMMIT):
+            for page in in_pages(list(enumerate(self.people)), PEOPLE_A_COMMIT):
                 records, templates = [], {}
-                for n, person in enumerate(self.people[first:][:PEOPLE_A_COMMIT], first):
+                for n, person in page:
                     new = Enrolment(
                         id=str(uuid4()), person=person.id, modality=name, created_at=time()
                     )

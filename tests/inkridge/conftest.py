@@ -82,8 +82,7 @@ class Bench:
 
 
 @pytest.fixture
-def make_bench(monkeypatch):
-    dial.register(monkeypatch)
+def make_bench(dials):
     made = []
 
     def make(*arguments, **options):

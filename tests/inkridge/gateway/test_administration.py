@@ -10,6 +10,7 @@ from inkridge.admin.client import administration
 from streamer.errors import BadInput
 from streamer.frames import PadButton
 from streamer.samples import PenTrace
+from tests.command_line import PROGRAM
 from tests.dial import reading
 from tests.rig import hands, rig, settings_for, until
 
@@ -22,7 +23,7 @@ async def site(mosquitto):
 
 async def start_command(*arguments):
     pipe = asyncio.subprocess.PIPE
-    command = (sys.executable, "-m", "inkridge", *arguments)
+    command = (*PROGRAM, *arguments)
     return await asyncio.create_subprocess_exec(*command, stdout=pipe, stderr=pipe)
 
 

@@ -1,6 +1,5 @@
 import asyncio
 import json
-import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -11,14 +10,14 @@ from inkridge.gateway import courier
 from streamer.clock import SystemClock
 from streamer.tasks import in_background
 from tests import dial
+from tests.command_line import PROGRAM
 from tests.rig import PATIENCE, hands, rig, settings_for, until
 
 DECISIONS = "inkridge/gateway/door/front/decision"
 
 
 @pytest.fixture
-async def site(mosquitto, monkeypatch):
-    dial.register(monkeypatch)
+async def site(mosquitto, dials):
     async with rig(settings_for(mosquitto), hands(pad="dial")) as started:
         await started.enroll("one; $(reboot)", "dial", 1)
         yield started
@@ -115,7 +114,7 @@ async def test_the_door_command_runs_its_program_on_grants_alone(site, tmp_path)
     opened = tmp_path / "opened"
     opener = ["sh", "-c", f'echo "$INKRIDGE_PERSON" >> {opened}']
     door = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "inkridge", "door", "front", "--json", "--", *opener),
+        *(*PROGRAM, "door", "front", "--json", "--", *opener),
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
     )

@@ -15,8 +15,7 @@ from tests.rig import PATIENCE, hands, rig, settings_for, until
 
 
 @pytest.fixture
-async def site(mosquitto, monkeypatch):
-    dial.register(monkeypatch)
+async def site(mosquitto, dials):
     async with rig(settings_for(mosquitto), hands(pad="dial")) as started:
         yield started
 

@@ -130,7 +130,7 @@ class Core:
 
         def keep_templates() -> None:
             for enrolment, template in built.items():
-                self.store.belongings.put(enrolment, "template", "", template)
+                self.store.belongings.put_template(enrolment, template)
 
         self.commit_here(actor, verb, save, erase, keep_templates)
         return {}

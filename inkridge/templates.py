@@ -67,7 +67,7 @@ class Templates:
     def stored(self, enrolment: str) -> StoredTemplate | None:
         """None if it is missing, damaged or out of date."""
         with suppress(StoreError):
-            return self.current(self._store.belongings.get(enrolment, "template", ""))
+            return self.current(self._store.belongings.template(enrolment))
         return None
 
     def read(self, enrolment: str) -> StoredTemplate:
@@ -76,7 +76,7 @@ class Templates:
 
     def rebuild(self, enrolment: str) -> bytes:
         built = self.build_from(*self._sources(enrolment))
-        self._store.belongings.put(enrolment, "template", "", built)
+        self._store.belongings.put_template(enrolment, built)
         return built
 
     def rebuild_many(self, enrolments: Sequence[str], in_turn: InTurn) -> None:
@@ -100,7 +100,7 @@ class Templates:
                 # It may have been erased while it was built.
                 if self._store.changes.has(Samples, enrolment):
                     with suppress(Refused):
-                        self._store.belongings.put(enrolment, "template", "", job.result())
+                        self._store.belongings.put_template(enrolment, job.result())
 
     def _sources(self, enrolment: str) -> tuple[Sequence[bytes], Sequence[bytes]]:
         samples = self._store.changes.read(Samples, enrolment)

@@ -66,11 +66,11 @@ class Replica:
         """The entry and samples that this gateway has under an id."""
         with self.core.lock:
             found = self._store.changes.under(record_id)
-            templates = self._store.belongings.items(record_id, "template")
+            template = self._store.belongings.template(record_id)
         samples = found.pop(Samples.kind, None)
         kind = Enrolment.kind if Enrolment.kind in found else next(iter(found), "")
         records = {kind: plain for kind, plain in found.items() if plain is not None}
-        return Entry(kind, records, templates.get("")), samples
+        return Entry(kind, records, template), samples
 
     def hold(self, actor: str, verb: str, revocation: Record) -> None:
         held = self.held | {revocation.id}
@@ -169,7 +169,7 @@ class Replica:
             with self._database.transaction():
                 self._store.changes.append([change])
                 if fitted and fitted != template:
-                    self._store.belongings.put(enrolment.id, "template", "", fitted)
+                    self._store.belongings.put_template(enrolment.id, fitted)
             if gallery:
                 gallery.notice(enrolment)
 
@@ -192,7 +192,7 @@ class Replica:
                 self._store.changes.append(changes)
                 for label, entry, _ in arrivals:
                     if entry.template:
-                        self._store.belongings.put(label.id, "template", "", entry.template)
+                        self._store.belongings.put_template(label.id, entry.template)
                 for record_id, version in versions.items():
                     insert = "REPLACE INTO site_entries VALUES (?, ?, ?)"
                     self._database.execute(insert, record_id, *version)

@@ -44,6 +44,12 @@ class Belongings:
         rows = self._database.execute(query, owner, kind, name)
         return self.open(owner, kind, name, rows[0][0]) if rows else None
 
+    def put_template(self, enrolment: str, template: bytes) -> None:
+        self.put(enrolment, "template", "", template)
+
+    def template(self, enrolment: str) -> bytes | None:
+        return self.get(enrolment, "template", "")
+
     def names(self, owner: str, kind: Kind) -> list[str]:
         query = "SELECT name FROM belongings WHERE owner = ? AND kind = ?"
         return [name for (name,) in self._database.execute(query, owner, kind)]

@@ -8,9 +8,10 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
 from inkridge.admin.verbs import Arguments, Call, clean_name, require_unchanged, verb
-from inkridge.store.directory import Directory, folded
+from inkridge.store.directory import Directory
 from inkridge.store.records import DEFAULT_GROUP, MOST_PEOPLE_AT_ONCE, Group, Person
 from streamer.errors import BadInput
+from streamer.names import folded
 
 
 class Details(Arguments, frozen=True, kw_only=True):

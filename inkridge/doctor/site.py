@@ -6,7 +6,7 @@ from typing import Any
 from inkridge.admin.client import Caller
 from inkridge.doctor.finding import Finding
 from inkridge.settings import SiteSettings
-from inkridge.store.directory import folded
+from streamer.names import folded
 
 
 def check_site(

@@ -7,8 +7,9 @@ from typing import TypeVar, cast
 from msgspec.structs import replace
 
 from inkridge.admin.verbs import LONGEST_NAME
-from inkridge.store.directory import Directory, folded
+from inkridge.store.directory import Directory
 from inkridge.store.records import Enrolment, Group, Person, Record, Schedule
+from streamer.names import folded
 
 R = TypeVar("R", bound=Record)
 Named = Person | Group | Schedule

@@ -1,20 +1,15 @@
 """People, their enrolments and the policy, held in memory for quick decisions."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TypeVar, cast
 
 from inkridge.store.records import Enrolment, Group, Person, Record, Schedule
 from streamer.errors import BadInput
+from streamer.names import folded
 
 R = TypeVar("R", bound=Record)
 Named = TypeVar("Named", Person, Group, Schedule)
-
-
-def folded(name: str) -> str:
-    """Names are the same whatever their letter case or Unicode spelling."""
-    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
 
 
 class Directory:

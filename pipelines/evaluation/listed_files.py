@@ -4,8 +4,8 @@ import os
 from functools import cache
 from pathlib import Path
 
-from pipelines.evaluation.names import folded
 from streamer.errors import BadInput
+from streamer.names import folded
 
 
 class ListedFiles:

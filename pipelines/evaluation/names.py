@@ -1,17 +1,12 @@
 """People's names as typed in tables."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipelines.tables import Table
-
-
-def folded(name: str) -> str:
-    """The same for spellings that differ only in letter case, spacing or Unicode form."""
-    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
+from streamer.names import folded
 
 
 class Names:

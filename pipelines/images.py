@@ -32,11 +32,15 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 
 def read_image(path: Path, dpi: float | None = None) -> GreyImage:
     """Load a file, whatever its name ends in. `dpi` overrides the file's own resolution."""
+    return decode_image(read_content(path), dpi)
+
+
+def read_content(path: Path) -> bytes:
+    """Enough of a file to decode it, or to know that it is too large."""
     try:
-        data = read_at_most(path, MOST_BYTES)
+        return read_at_most(path, MOST_BYTES)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from error
-    return decode_image(data, dpi)
 
 
 def decode_image(data: bytes, dpi: float | None = None) -> GreyImage:

@@ -5,8 +5,7 @@ from pathlib import Path
 from pipelines import images
 from pipelines.fingerprint import interchange, wsq
 from pipelines.fingerprint.maps import DPI_RANGE, STANDARD_DPI
-from streamer.errors import BadInput, Refused
-from streamer.files import read_at_most
+from streamer.errors import Refused
 from streamer.samples import ForeignTemplate, GreyImage
 
 SUFFIXES_OF_PICTURES = (*images.SUFFIXES, ".wsq")
@@ -17,10 +16,7 @@ _MOST_BYTES = 8 * 2**20
 
 def read_sample(path: Path, dpi: float | None = None) -> GreyImage | ForeignTemplate:
     """A picture with its resolution settled, or another product's template."""
-    try:
-        data = read_at_most(path, images.MOST_BYTES)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+    data = images.read_content(path)
     if data.startswith((interchange.MAGIC, wsq.MAGIC)) and len(data) > _MOST_BYTES:
         raise Refused("too_large", f"the file is larger than {_MOST_BYTES // 2**20} MiB")
     if data.startswith(interchange.MAGIC):
